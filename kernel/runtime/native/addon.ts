@@ -1,0 +1,54 @@
+import { createRequire } from 'node:module'
+import { availableParallelism } from 'node:os'
+import { invalid, TapescopeError } from '../errors.ts'
+import type { Storage } from '../storage.ts'
+import { findOrBuildAddon } from './build.ts'
+
+/** What `native/binding.cc` exports. */
+interface Addon {
+  /** Describes the next call of `run`. */
+  readonly frame: Float64Array
+  /** Runs the kernel that the frame describes. It returns a status code and message on failure. */
+  readonly run: (...operands: Storage[]) => unknown
+  /** The instruction sets that this build has and this processor can run, the fastest last. */
+  readonly instructionSets: readonly string[]
+  /** Chooses an instruction set by its index in `instructionSets`, and the number of threads. */
+  readonly configure: (instructionSet: number, threads: number) => void
+  /** The names in each C++ enum, in order. */
+  readonly enums: Readonly<Record<string, readonly string[]>>
+}
+
+function load(): Addon {
+  const path = process.env.TAPESCOPE_ADDON || findOrBuildAddon()
+  try {
+    return createRequire(import.meta.url)(path) as Addon
+  } catch (cause) {
+    const reason = cause instanceof Error ? cause.message.split('\n')[0] : String(cause)
+    const message = `Tapescope's native engine did not load: ${reason}. Delete ${path} to have it built again.`
+    throw new TapescopeError('FAILED_PRECONDITION', message, { cause })
+  }
+}
+
+export const addon: Addon = load()
+
+const MAX_THREADS = 64
+
+/** How the engine is set up. */
+export const engine: { instructionSet: string; threads: number } = { instructionSet: '', threads: 0 }
+
+export function configureEngine(instructionSet: string, threads: number): void {
+  const index = addon.instructionSets.findIndex((name) => name.toLowerCase() === instructionSet.toLowerCase())
+  if (index < 0) {
+    throw invalid(`TAPESCOPE_ISA is "${instructionSet}", but this machine runs ${addon.instructionSets.join(', ')}.`)
+  }
+  addon.configure(index, threads)
+  Object.assign(engine, { instructionSet: addon.instructionSets[index], threads })
+}
+
+function threadCount(): number {
+  const cap = process.env.TAPESCOPE_THREADS || String(MAX_THREADS)
+  if (!/^[1-9]\d*$/.test(cap)) throw invalid(`TAPESCOPE_THREADS must be a positive integer, but is "${cap}".`)
+  return Math.min(Number(cap), availableParallelism(), MAX_THREADS)
+}
+
+configureEngine(process.env.TAPESCOPE_ISA || addon.instructionSets.at(-1)!, threadCount())

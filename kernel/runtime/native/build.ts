@@ -1,0 +1,46 @@
+import { spawnSync } from 'node:child_process'
+import { createHash } from 'node:crypto'
+import { accessSync, constants, existsSync, readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import envPaths from 'env-paths'
+import { TapescopeError } from '../errors.ts'
+import { PACKAGE_ROOT } from '../package-root.ts'
+
+const SOURCES = join(PACKAGE_ROOT, 'native')
+
+/** Names a build by its sources and platform, so that a stale addon is never loaded. */
+function addonFileName(): string {
+  const hash = createHash('sha256')
+  const files = readdirSync(SOURCES, { recursive: true, encoding: 'utf8' }).filter((file) => /\.(cc|h|gyp)$/.test(file))
+  for (const file of files.sort()) hash.update(readFileSync(join(SOURCES, file)))
+  return `tapescope-${process.platform}-${process.arch}-${hash.digest('hex').slice(0, 12)}.node`
+}
+
+function isWritable(folder: string): boolean {
+  try {
+    accessSync(folder, constants.W_OK)
+    return true
+  } catch {
+    return false
+  }
+}
+
+/** The path of the addon. If it is missing it is built first, in the package or else in the user's cache folder. */
+export function findOrBuildAddon(): string {
+  const name = addonFileName()
+  const inPackage = join(PACKAGE_ROOT, 'build', name)
+  if (existsSync(inPackage)) return inPackage
+  const inCache = join(envPaths('tapescope', { suffix: '' }).cache, name)
+  if (existsSync(inCache)) return inCache
+
+  const target = isWritable(PACKAGE_ROOT) ? inPackage : inCache
+  // A process of its own can report progress while this one waits. It writes to stderr: stdout is the user's.
+  const script = join(SOURCES, 'compile.js')
+  if (spawnSync(process.execPath, [script, target], { stdio: ['ignore', 2, 2] }).status !== 0) {
+    throw new TapescopeError(
+      'FAILED_PRECONDITION',
+      "Tapescope's native engine could not be built; the reason is above.",
+    )
+  }
+  return target
+}

@@ -1,0 +1,134 @@
+import type { DType } from '../../shared/dtype.ts'
+import type { OpFormula } from '../../shared/formula.ts'
+import type { Shape } from '../../shared/shape.ts'
+import type { Device } from './device.ts'
+import type { Tensor } from './tensor.ts'
+
+/** An op's attrs by name, with defaults filled in. */
+export type Attrs = Readonly<Record<string, unknown>>
+
+/** An input or output. A bare string stands for `{ type }`. */
+export interface ArgumentSpec {
+  /** A dtype, or the name of the type attr that decides it, such as `'T'`. */
+  readonly type: string
+  /** Makes this a list of tensors, and names the attr that counts them, such as `'N'`. */
+  readonly count?: string
+  /** The input is a setting, such as an axis or a shape. The shape rule may read it, and it is never copied. */
+  readonly host?: boolean
+}
+
+interface AttrValues {
+  bool: boolean
+  int: number
+  float: number
+  string: string
+  type: DType
+  'list(int)': readonly number[]
+}
+
+export type AttrKind = keyof AttrValues
+
+/** An attr that the caller passes. Without a default it is required. */
+export interface AttrSpec<Value = unknown> {
+  readonly type: AttrKind
+  readonly default?: Value
+  readonly allowed?: readonly Value[]
+}
+
+/** One execution of an op. List inputs are flattened. */
+export interface OpCall<A extends Attrs = Attrs> {
+  readonly op: Op
+  readonly inputs: readonly Tensor[]
+  readonly outputs: readonly Tensor[]
+  readonly attrs: A
+  /** @internal */
+  readonly device: Device
+}
+
+/**
+ * The gradient for one input, from the gradient of the first output. Write it in ordinary ops, and higher orders
+ * follow. For a list input, `index` tells which member is meant.
+ */
+export type VjpRule<A extends Attrs = Attrs> = (cotangent: Tensor, call: OpCall<A>, index: number) => Tensor | null
+
+/** The gradients for all inputs at once, from those of all outputs. Only the `needed` ones are looked at. */
+export type JointVjpRule<A extends Attrs = Attrs> = (
+  cotangents: readonly Tensor[],
+  call: OpCall<A>,
+  needed: readonly boolean[],
+) => readonly (Tensor | null)[]
+
+/** The tangents of the outputs from those of the inputs, where null stands for zeros. */
+export type JvpRule<A extends Attrs = Attrs> = (
+  tangents: readonly (Tensor | null)[],
+  call: OpCall<A>,
+) => readonly (Tensor | null)[]
+
+/** Everything that the runtime knows about an op. */
+export interface OpDefinition<A extends Attrs = Attrs> {
+  /** The raw name, as `tf.execute` takes it. */
+  readonly name: string
+  readonly inputs: Readonly<Record<string, string | ArgumentSpec>>
+  readonly outputs: Readonly<Record<string, string | ArgumentSpec>>
+  /** The dtypes allowed for each type attr that is inferred from the inputs. */
+  readonly types?: Readonly<Record<string, readonly DType[]>>
+  readonly attrs?: { readonly [Name in keyof A]: AttrSpec<A[Name]> }
+  /** The shape of each output. It throws when the inputs do not fit together. */
+  readonly shape: (inputs: readonly Tensor[], attrs: A) => readonly Shape[]
+  /** Writes every element of the outputs. `'view'` means that the output has the first input's elements. */
+  readonly kernel: 'view' | ((inputs: readonly Tensor[], outputs: readonly Tensor[], attrs: A) => void)
+  /**
+   * A rule for each input that has a gradient, or one rule for all. Null says that the op is not differentiable, and
+   * gives null gradients. If this is left out, differentiating the op is an error.
+   */
+  readonly vjp?: Readonly<Record<string, VjpRule<A>>> | JointVjpRule<A> | null
+  /**
+   * `'elementwise'` applies the VJP's rules to the tangents, `'linear'` runs the op on them, and `'bilinear'` uses the
+   * product rule. If this is left out, the VJP is transposed, which costs a backward pass for each call.
+   */
+  readonly jvp?: 'elementwise' | 'linear' | 'bilinear' | JvpRule<A>
+  /** The op broadcasts its inputs. Its rules may then return the output's shape, which the tape sums back. */
+  readonly broadcasts?: boolean
+  /** The op draws random numbers or has an effect, so two calls are not interchangeable. */
+  readonly stateful?: boolean
+  /** What the debugger shows for the op. */
+  readonly formula?: OpFormula
+}
+
+/** A declared input or output. */
+export interface Argument extends ArgumentSpec {
+  readonly name: string
+}
+
+/** A registered op: its definition, with what dispatch needs worked out once. */
+export interface Op<A extends Attrs = Attrs> {
+  readonly name: string
+  /** @internal */
+  readonly definition: OpDefinition
+  /** @internal */
+  readonly inputs: readonly ResolvedArgument[]
+  /** @internal */
+  readonly outputs: readonly ResolvedArgument[]
+  /** The position of the list among the declared inputs, or -1. @internal */
+  readonly listAt: number
+  /** The attrs of a call that passes none, or undefined if some are required. @internal */
+  readonly defaults: A | undefined
+}
+
+export interface ResolvedArgument extends Argument {
+  /** The dtypes that an input may have. */
+  readonly allowed: readonly DType[]
+  /** The first declared input with the same type attr, or -1. */
+  readonly typeSource: number
+}
+
+/** Which declared input the `index`th of a call's `count` flattened inputs belongs to. */
+export function declaredIndex(op: Op, index: number, count: number): number {
+  if (op.listAt < 0 || index <= op.listAt) return index
+  return Math.max(op.listAt, index - (count - op.inputs.length))
+}
+
+/** The declaration of one of a call's flattened inputs. */
+export function inputOf(call: Pick<OpCall, 'op' | 'inputs'>, index: number): Argument {
+  return call.op.inputs[declaredIndex(call.op, index, call.inputs.length)]
+}

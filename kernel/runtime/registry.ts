@@ -1,0 +1,63 @@
+import { DTYPES, isDType } from '../../shared/dtype.ts'
+import { invalid, TapescopeError } from './errors.ts'
+import type { Argument, Attrs, Op, OpDefinition, ResolvedArgument } from './op.ts'
+
+const ops = new Map<string, Op>()
+
+function declared(specs: OpDefinition['inputs']): Argument[] {
+  return Object.entries(specs).map(([name, spec]) => ({ name, ...(typeof spec === 'string' ? { type: spec } : spec) }))
+}
+
+function defaultsOf(definition: OpDefinition): Attrs | undefined {
+  const specs = Object.entries(definition.attrs ?? {})
+  if (specs.some(([, spec]) => spec.default === undefined)) return undefined
+  return Object.freeze(Object.fromEntries(specs.map(([name, spec]) => [name, spec.default])))
+}
+
+/** Prepares a definition for dispatch without listing it, as for an op that only the runtime itself may run. */
+export function prepareOp<A extends Attrs = Record<never, never>>(typed: OpDefinition<A>): Op<A> {
+  const definition = typed as unknown as OpDefinition
+  const inputs = declared(definition.inputs)
+  const resolve = ({ name, type, count, host }: Argument): ResolvedArgument => {
+    const typeSource = isDType(type) ? -1 : inputs.findIndex((input) => input.type === type)
+    if (!isDType(type) && typeSource < 0 && definition.attrs?.[type]?.type !== 'type') {
+      throw invalid(
+        `${definition.name}: "${type}", the type of ${name}, is no dtype, input type or attr of kind "type".`,
+      )
+    }
+    const allowed = isDType(type) ? [type] : (definition.types?.[type] ?? DTYPES)
+    return { name, type, count, host, allowed, typeSource }
+  }
+  if (inputs.filter((input) => input.count !== undefined).length > 1) {
+    throw invalid(`${definition.name}: an op can have only one list input.`)
+  }
+  return {
+    name: definition.name,
+    definition,
+    inputs: inputs.map(resolve),
+    outputs: declared(definition.outputs).map(resolve),
+    listAt: inputs.findIndex((input) => input.count !== undefined),
+    defaults: defaultsOf(definition) as A | undefined,
+  }
+}
+
+/** Registers an op under its name. With `replace`, an earlier op of that name gives way. */
+export function defineOp<A extends Attrs = Record<never, never>>(
+  definition: OpDefinition<A>,
+  replace: boolean = false,
+): Op<A> {
+  if (ops.has(definition.name) && !replace) {
+    throw new TapescopeError('ALREADY_EXISTS', `There is already an op named ${definition.name}. Choose another name.`)
+  }
+  const op = prepareOp(definition)
+  ops.set(op.name, op)
+  return op
+}
+
+export function findOp(name: string): Op | undefined {
+  return ops.get(name)
+}
+
+export function allOps(): Op[] {
+  return [...ops.values()]
+}

@@ -1,0 +1,156 @@
+import { inspect } from 'node:util'
+import type { DType } from '../../shared/dtype.ts'
+import { formatShape, type Shape, sizeOf } from '../../shared/shape.ts'
+import type { Device } from './device.ts'
+import { describeValue, invalid } from './errors.ts'
+import { hooks } from './hooks.ts'
+import type { Link } from './observers.ts'
+import type { Storage } from './storage.ts'
+import { debugString, summarizeValues } from './summary.ts'
+import { copyOut, nest, type NestedValues, type TensorData, valuesOf } from './values.ts'
+import type { Variable } from './variable.ts'
+
+let nextId = 1
+
+export function nextTensorId(): number {
+  return nextId++
+}
+
+/** An immutable array of numbers with a shape, a dtype and a device. Tensors are garbage collected. */
+export class Tensor {
+  // The fields are declared, not defined, so that the constructor writes each once: every op makes a tensor.
+
+  /** The type of the elements. */
+  declare readonly dtype: DType
+  /** The number of elements. */
+  declare readonly size: number
+  /** Identifies the value. A variable's id changes at each assignment, and reads of it share that id. @internal */
+  declare id: number
+  /** The shape, shared between tensors and so never handed to users. @internal */
+  declare readonly dims: Shape
+  /** @internal */
+  declare storage: Storage
+  /** @internal */
+  declare readonly home: Device
+  /** The variable that this is, or is a read of. @internal */
+  declare variable: Variable | undefined
+  /** What tapes and accumulators know about this tensor. @internal */
+  declare links: Link | undefined
+  /** The recorder's own. A read of a variable inherits the variable's. @internal */
+  declare provenance: unknown
+
+  /** @internal */
+  constructor(dims: Shape, dtype: DType, storage: Storage, home: Device) {
+    this.dtype = dtype
+    this.size = storage.length
+    this.id = nextId++
+    this.dims = dims
+    this.storage = storage
+    this.home = home
+    this.variable = undefined
+    this.links = undefined
+    this.provenance = undefined
+  }
+
+  /** The size of each axis. */
+  get shape(): number[] {
+    return this.dims.slice()
+  }
+
+  /** The number of axes. */
+  get rank(): number {
+    return this.dims.length
+  }
+
+  /** The full name of the device that holds the elements. */
+  get device(): string {
+    return this.home.name
+  }
+
+  /** The only element, as a number. Keeping this instead of the tensor is the cheap way to keep a loss. */
+  item(): number {
+    if (this.size !== 1) {
+      throw invalid(`item() needs a tensor with one element, but this is ${typeOf(this)}. Use arraySync() for all.`)
+    }
+    hooks.recorder?.readOut(this)
+    return Number(valuesOf(this)[0])
+  }
+
+  /** A flat copy of the elements. Halves read as Float32Array, int64 as BigInt64Array and bool as Uint8Array. */
+  dataSync<Data extends TensorData = Float32Array>(): Data {
+    hooks.recorder?.readOut(this)
+    return copyOut(this) as Data
+  }
+
+  /** The elements as nested arrays, or as one number for a scalar. Bools read as 0 and 1, and int64 as bigint. */
+  arraySync<Values extends NestedValues = NestedValues>(): Values {
+    hooks.recorder?.readOut(this)
+    return nest(valuesOf(this), this.dims) as Values
+  }
+
+  /** `dataSync()`, as a promise. */
+  async data<Data extends TensorData = Float32Array>(): Promise<Data> {
+    return this.dataSync<Data>()
+  }
+
+  /** `arraySync()`, as a promise. */
+  async array<Values extends NestedValues = NestedValues>(): Promise<Values> {
+    return this.arraySync<Values>()
+  }
+
+  /** The values alone, as in `[0 1 2 ... 4 5 6]`: an axis longer than six shows three at each end. */
+  summary(): string {
+    return summarizeValues(this)
+  }
+
+  /** One line with the values, cut near 100 characters, and the shape, dtype and device. */
+  debugString(): string {
+    return debugString(this)
+  }
+
+  /** The dtype, shape and a summary of the values. `verbose` adds the device. */
+  toString(verbose: boolean = false): string {
+    const separator = this.dims.length > 1 ? '\n' : ' '
+    return `${typeOf(this)}${verbose ? ` on ${this.device}` : ''}${separator}${this.summary()}`
+  }
+
+  /** Logs `toString(verbose)`. */
+  print(verbose: boolean = false): void {
+    console.log(this.toString(verbose))
+  }
+
+  /** Does nothing: tensors are garbage collected. It exists so that TensorFlow.js code runs. */
+  dispose(): void {}
+
+  /** @internal */
+  [inspect.custom](): string {
+    return this.toString()
+  }
+
+  /** JavaScript would turn `t * 2` into NaN, and `t < 1` into false. @internal */
+  [Symbol.toPrimitive](hint: string): string {
+    if (hint === 'string') return this.toString()
+    throw invalid(
+      `JavaScript's operators do not work on tensors (this one is ${typeOf(this)}). Use t.mul(2) for t * 2, ` +
+        't.add(1) for t + 1 and t.less(1) for t < 1. Use t.item() for the number in a scalar, and `${t}` for text.',
+    )
+  }
+}
+
+/** The dtype and shape, as in `float32[2,3]`. */
+export function typeOf(tensor: Tensor): string {
+  return `${tensor.dtype}${formatShape(tensor.dims)}`
+}
+
+/** A new tensor on the same elements, which no tape or accumulator knows. */
+export function viewOf(tensor: Tensor, dims: Shape = tensor.dims): Tensor {
+  if (dims !== tensor.dims && sizeOf(dims) !== tensor.size) {
+    throw invalid(`${typeOf(tensor)} does not have the ${sizeOf(dims)} elements of shape ${formatShape(dims)}.`)
+  }
+  return new Tensor(dims, tensor.dtype, tensor.storage, tensor.home)
+}
+
+/** `role` completes the sentence "… must be a tensor". */
+export function assertTensor(value: unknown, role: string): asserts value is Tensor {
+  if (!(value instanceof Tensor)) throw invalid(`${role} must be a tensor, but is ${describeValue(value)}.`)
+}

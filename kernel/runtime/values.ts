@@ -1,0 +1,38 @@
+import { isHalf } from '../../shared/dtype.ts'
+import { type Shape, sizeOf } from '../../shared/shape.ts'
+import { castInto, type Operand } from './native/launch.ts'
+import { allocate } from './storage.ts'
+
+/** A tensor's elements as JS reads them. */
+export type TensorData = Float32Array | Float64Array | Int32Array | BigInt64Array | Uint8Array
+
+/** A number, or arrays of them nested as deep as a tensor's rank. */
+export type NestedValues = number | bigint | NestedValues[]
+
+/** The elements in a form that JS can index. It may be the tensor's own storage, so it must not be written to. */
+export function valuesOf(tensor: Operand): TensorData {
+  if (!isHalf(tensor.dtype)) return tensor.storage as TensorData
+  const storage = allocate('float32', tensor.storage.length)
+  castInto(tensor, { dtype: 'float32', dims: tensor.dims, storage })
+  return storage as Float32Array
+}
+
+/** The elements in an array of their own. */
+export function copyOut(tensor: Operand): TensorData {
+  return valuesOf(tensor).slice()
+}
+
+export function nest(values: TensorData, shape: Shape, axis: number = 0, offset: number = 0): NestedValues {
+  if (axis === shape.length) return values[offset]
+  const stride = sizeOf(shape, axis + 1)
+  const rows: NestedValues[] = []
+  for (let row = 0; row < shape[axis]; row++) rows.push(nest(values, shape, axis + 1, offset + row * stride))
+  return rows
+}
+
+/** The elements of a small integer tensor that an op takes as a setting, such as a shape or a list of axes. */
+export function integersOf(tensor: Operand): number[] {
+  const integers: number[] = []
+  for (let index = 0; index < tensor.storage.length; index++) integers.push(Number(tensor.storage[index]))
+  return integers
+}

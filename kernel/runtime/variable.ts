@@ -1,0 +1,45 @@
+import { sameShape } from '../../shared/shape.ts'
+import { settled } from './dispatch.ts'
+import { invalid } from './errors.ts'
+import { hooks } from './hooks.ts'
+import { currentDevice } from './placement.ts'
+import { assertTensor, nextTensorId, Tensor, typeOf } from './tensor.ts'
+
+let nextSerial = 0
+
+/** A tensor whose elements can be replaced. Its shape, dtype and device never change. Make one with `tf.variable`. */
+export class Variable extends Tensor {
+  /** Whether tapes watch it by themselves and optimizers update it. */
+  trainable: boolean
+  /** The name given when it was made, or else a number. Names may repeat. */
+  readonly name: string
+  /** Unlike `id`, this stays the same through assignments. @internal */
+  readonly serial: number = nextSerial++
+  /** @internal */
+  readonly hasGivenName: boolean
+
+  /** @internal */
+  constructor(initial: Tensor, trainable: boolean, name: string | undefined) {
+    super(initial.dims, initial.dtype, initial.storage, currentDevice())
+    this.variable = this
+    this.trainable = trainable
+    this.name = name ?? String(this.serial)
+    this.hasGivenName = name !== undefined
+    hooks.recorder?.variableCreated(this, settled(initial))
+  }
+
+  /** Replaces the elements with those of a tensor of the same shape and dtype. No gradient flows through this. */
+  assign(value: Tensor): this {
+    assertTensor(value, 'The value assigned to a variable')
+    if (value.dtype !== this.dtype || !sameShape(value.dims, this.dims)) {
+      const fix = value.dtype === this.dtype ? 'Reshape the value' : `Use cast('${this.dtype}')`
+      throw invalid(`Cannot assign ${typeOf(value)} to the variable "${this.name}", which is ${typeOf(this)}. ${fix}.`)
+    }
+    const source = hooks.recorder === undefined ? value : settled(value)
+    // The old elements are swapped out, never overwritten: tapes and earlier results may still hold them.
+    this.storage = value.storage
+    this.id = nextTensorId()
+    hooks.recorder?.assigned(this, source)
+    return this
+  }
+}
