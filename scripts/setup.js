@@ -1,0 +1,143 @@
+// Brings a checkout up to date: packages, kernel, native engine and UI, each only when it is stale.
+// It imports nothing from node_modules, because on a fresh clone it runs before they exist.
+import { spawnSync } from 'node:child_process'
+import { createHash } from 'node:crypto'
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs'
+import { join } from 'node:path'
+import { fileURLToPath, pathToFileURL } from 'node:url'
+
+export const ROOT = fileURLToPath(new URL('..', import.meta.url))
+const DIST = join(ROOT, 'dist')
+const OLDEST_NODE = [20, 20]
+
+/** A failure whose message is all that the user needs to see. */
+export class SetupError extends Error {}
+
+/** @param {string} path */
+function readJson(path) {
+  return JSON.parse(readFileSync(join(ROOT, path), 'utf8'))
+}
+
+/**
+ * Runs one step. Its output goes to stderr, so that stdout stays the program's own.
+ * @param {string} title
+ * @param {string} command
+ * @param {string[]} args
+ * @param {string} advice what to tell the user if the step fails
+ */
+function runStep(title, command, args, advice) {
+  console.error(`${title}…`)
+  const start = performance.now()
+  // On Windows npm is a batch file, which only a shell can start.
+  const shell = command === 'npm' && process.platform === 'win32'
+  const { status, error } = spawnSync(command, args, { cwd: ROOT, stdio: ['ignore', 2, 2], shell })
+  if (status !== 0) throw new SetupError(`${title} failed${error ? ` (${error.message})` : ''}. ${advice}`)
+  console.error(`  done in ${((performance.now() - start) / 1000).toFixed(1)} s`)
+}
+
+function checkNodeVersion() {
+  const [major, minor] = process.versions.node.split('.').map(Number)
+  if (major < OLDEST_NODE[0] || (major === OLDEST_NODE[0] && minor < OLDEST_NODE[1])) {
+    throw new SetupError(`Tapescope needs Node.js ${OLDEST_NODE.join('.')} or later, but this is ${process.version}.`)
+  }
+}
+
+/** npm lists what it installed in node_modules/.package-lock.json. */
+function arePackagesCurrent() {
+  if (!existsSync(join(ROOT, 'node_modules/.package-lock.json'))) return false
+  const installed = readJson('node_modules/.package-lock.json').packages
+  return Object.entries(readJson('package-lock.json').packages).every(
+    ([path, wanted]) => path === '' || wanted.optional || installed[path]?.version === wanted.version,
+  )
+}
+
+function installPackages() {
+  if (arePackagesCurrent()) return
+  const verb = existsSync(join(ROOT, 'node_modules')) ? 'install' : 'ci'
+  const args = [verb, '--include=dev', '--no-audit', '--no-fund']
+  runStep('Installing packages', 'npm', args, 'Check the network connection, then try again.')
+}
+
+/**
+ * Changes when a file under one of the paths is added, removed or written.
+ * @param {string[]} paths
+ */
+function fingerprint(paths) {
+  const hash = createHash('sha256')
+  for (const path of paths.map((relative) => join(ROOT, relative)).filter(existsSync)) {
+    const names = statSync(path).isDirectory() ? readdirSync(path, { recursive: true, encoding: 'utf8' }) : ['']
+    for (const name of names.sort()) {
+      const file = statSync(join(path, name), { throwIfNoEntry: false })
+      if (file?.isFile()) hash.update(`${name} ${file.size} ${file.mtimeMs}\n`)
+    }
+  }
+  return hash.digest('hex')
+}
+
+/**
+ * @param {string} output a folder in dist/
+ * @param {string[]} inputs
+ * @param {() => void} build
+ */
+function buildIfStale(output, inputs, build) {
+  const stamp = join(DIST, output, '.built-from')
+  const current = fingerprint([...inputs, 'package-lock.json'])
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === current) return
+  build()
+  mkdirSync(join(DIST, output), { recursive: true })
+  writeFileSync(stamp, current)
+}
+
+export function compileKernel() {
+  buildIfStale('kernel', ['kernel', 'shared', 'tsconfig.json'], () => {
+    // tsc never removes the output of a source that is gone.
+    for (const folder of ['kernel', 'shared']) rmSync(join(DIST, folder), { recursive: true, force: true })
+    // Types are `npm run typecheck`'s job: a type error does not keep the program from starting.
+    const args = [join(ROOT, 'node_modules/typescript/bin/tsc'), '-p', '.', '--noCheck']
+    runStep('Compiling the kernel', process.execPath, args, 'The errors are above.')
+  })
+}
+
+/** Loading the addon builds it if it is stale. The build reports its own progress, and why it failed. */
+export function buildAddon() {
+  if (!existsSync(join(ROOT, 'native/compile.js'))) return
+  const loader = JSON.stringify(pathToFileURL(join(DIST, 'kernel/runtime/native/addon.js')).href)
+  const script = `import(${loader}).catch((error) => { console.error(error.message); process.exit(1) })`
+  if (spawnSync(process.execPath, ['--eval', script], { stdio: ['ignore', 2, 2] }).status !== 0) {
+    throw new SetupError('Tapescope cannot run without its native engine. Mend the cause above, then try again.')
+  }
+}
+
+function bundleUi() {
+  if (!existsSync(join(ROOT, 'ui/index.html'))) return
+  buildIfStale('ui', ['ui', 'shared', 'vite.config.ts'], () => {
+    const args = [join(ROOT, 'node_modules/vite/bin/vite.js'), 'build', '--logLevel', 'warn']
+    runStep('Bundling the UI', process.execPath, args, 'The errors are above.')
+  })
+}
+
+/** Does every step that is due, or ends the process with the reason why one failed. */
+export function setUp() {
+  try {
+    checkNodeVersion()
+    installPackages()
+    compileKernel()
+    buildAddon()
+    bundleUi()
+  } catch (error) {
+    if (!(error instanceof SetupError)) throw error
+    console.error(`\n${error.message}`)
+    process.exit(1)
+  }
+}
+
+if (realpathSync(process.argv[1]) === fileURLToPath(import.meta.url)) setUp()
