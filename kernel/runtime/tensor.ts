@@ -5,9 +5,10 @@ import type { Device } from './device.ts'
 import { describeValue, invalid } from './errors.ts'
 import { hooks } from './hooks.ts'
 import type { Link } from './observers.ts'
+import type { AnyRank, ArrayMap, Rank, ShapeMap } from './rank.ts'
 import type { Storage } from './storage.ts'
 import { debugString, summarizeValues } from './summary.ts'
-import { copyOut, nest, type NestedValues, type TensorData, valuesOf } from './values.ts'
+import { copyOut, type DataTypeMap, nest, type NestedValues, type TensorData, valuesOf } from './values.ts'
 import type { Variable } from './variable.ts'
 
 let nextId = 1
@@ -17,7 +18,7 @@ export function nextTensorId(): number {
 }
 
 /** An immutable array of numbers with a shape, a dtype and a device. Tensors are garbage collected. */
-export class Tensor {
+export class Tensor<out R extends Rank = AnyRank> {
   // The fields are declared, not defined, so that the constructor writes each once: every op makes a tensor.
 
   /** The type of the elements. */
@@ -53,8 +54,8 @@ export class Tensor {
   }
 
   /** The size of each axis. */
-  get shape(): number[] {
-    return this.dims.slice()
+  get shape(): ShapeMap[R] {
+    return this.dims.slice() as ShapeMap[R]
   }
 
   /** The number of axes. */
@@ -77,24 +78,30 @@ export class Tensor {
   }
 
   /** A flat copy of the elements. Halves read as Float32Array, int64 as BigInt64Array and bool as Uint8Array. */
-  dataSync<Data extends TensorData = Float32Array>(): Data {
+  dataSync<Data extends TensorData = Float32Array>(): Data
+  /** A flat copy of the elements, typed by the dtype that you expect. */
+  dataSync<D extends DType>(): DataTypeMap[D]
+  dataSync(): TensorData {
     hooks.recorder?.readOut(this)
-    return copyOut(this) as Data
+    return copyOut(this)
   }
 
   /** The elements as nested arrays, or as one number for a scalar. Bools read as 0 and 1, and int64 as bigint. */
-  arraySync<Values extends NestedValues = NestedValues>(): Values {
+  arraySync<Values extends NestedValues = ArrayMap[R]>(): Values {
     hooks.recorder?.readOut(this)
     return nest(valuesOf(this), this.dims) as Values
   }
 
   /** `dataSync()`, as a promise. */
-  async data<Data extends TensorData = Float32Array>(): Promise<Data> {
-    return this.dataSync<Data>()
+  data<Data extends TensorData = Float32Array>(): Promise<Data>
+  /** `dataSync()`, as a promise, typed by the dtype that you expect. */
+  data<D extends DType>(): Promise<DataTypeMap[D]>
+  async data(): Promise<TensorData> {
+    return this.dataSync()
   }
 
   /** `arraySync()`, as a promise. */
-  async array<Values extends NestedValues = NestedValues>(): Promise<Values> {
+  async array<Values extends NestedValues = ArrayMap[R]>(): Promise<Values> {
     return this.arraySync<Values>()
   }
 
@@ -136,6 +143,21 @@ export class Tensor {
     )
   }
 }
+
+/** A tensor with no axes: one number. */
+export type Scalar = Tensor<Rank.R0>
+/** A tensor with one axis: a vector. */
+export type Tensor1D = Tensor<Rank.R1>
+/** A tensor with two axes: a matrix. */
+export type Tensor2D = Tensor<Rank.R2>
+/** A tensor with three axes. */
+export type Tensor3D = Tensor<Rank.R3>
+/** A tensor with four axes. */
+export type Tensor4D = Tensor<Rank.R4>
+/** A tensor with five axes. */
+export type Tensor5D = Tensor<Rank.R5>
+/** A tensor with six axes. */
+export type Tensor6D = Tensor<Rank.R6>
 
 /** The dtype and shape, as in `float32[2,3]`. */
 export function typeOf(tensor: Tensor): string {

@@ -6,6 +6,18 @@ import { allocate } from './storage.ts'
 /** A tensor's elements as JS reads them. */
 export type TensorData = Float32Array | Float64Array | Int32Array | BigInt64Array | Uint8Array
 
+/** The typed array that each dtype reads as. */
+export interface DataTypeMap {
+  float32: Float32Array
+  float64: Float64Array
+  float16: Float32Array
+  bfloat16: Float32Array
+  int32: Int32Array
+  int64: BigInt64Array
+  uint8: Uint8Array
+  bool: Uint8Array
+}
+
 /** A number, or arrays of them nested as deep as a tensor's rank. */
 export type NestedValues = number | bigint | NestedValues[]
 

@@ -3,12 +3,13 @@ import { settled } from './dispatch.ts'
 import { invalid } from './errors.ts'
 import { hooks } from './hooks.ts'
 import { currentDevice } from './placement.ts'
+import type { AnyRank, Rank } from './rank.ts'
 import { assertTensor, nextTensorId, Tensor, typeOf } from './tensor.ts'
 
 let nextSerial = 0
 
 /** A tensor whose elements can be replaced. Its shape, dtype and device never change. Make one with `tf.variable`. */
-export class Variable extends Tensor {
+export class Variable<out R extends Rank = AnyRank> extends Tensor<R> {
   /** Whether tapes watch it by themselves and optimizers update it. */
   trainable: boolean
   /** The name given when it was made, or else a number. Names may repeat. */

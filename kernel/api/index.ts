@@ -1,0 +1,45 @@
+// The `tf` namespace. Whatever is exported here is promised to users.
+import './methods/index.ts'
+
+export type { DType, DType as DataType } from '../../shared/dtype.ts'
+export { Rank, type ShapeMap } from '../runtime/rank.ts'
+export {
+  type Scalar,
+  Tensor,
+  type Tensor1D,
+  type Tensor2D,
+  type Tensor3D,
+  type Tensor4D,
+  type Tensor5D,
+  type Tensor6D,
+} from '../runtime/tensor.ts'
+export type { DataTypeMap } from '../runtime/values.ts'
+export { Variable } from '../runtime/variable.ts'
+export type { TensorLike, TypedArray } from './conversion.ts'
+export * from './runtime.ts'
+
+export * from './functions/activations.ts'
+export * from './functions/arithmetic.ts'
+export * from './functions/creation.ts'
+export * from './functions/identity.ts'
+export * from './functions/indexing.ts'
+export * from './functions/joining.ts'
+export * from './functions/lifetime.ts'
+export * from './functions/logic.ts'
+export * from './functions/math.ts'
+export * from './functions/products.ts'
+export * from './functions/random.ts'
+export * from './functions/reductions.ts'
+export * from './functions/shaping.ts'
+export * from './functions/slicing.ts'
+export * from './functions/variables.ts'
+
+/** Loss functions. Each takes the labels first, and by default gives the mean over the batch. */
+export * as losses from './losses.ts'
+export { Reduction } from './reduction.ts'
+
+/** The optimizers. */
+export * as train from './train/index.ts'
+export { Optimizer } from './train/optimizer.ts'
+export * from './train/rules.ts'
+export type { NamedTensor } from './train/slots.ts'

@@ -1,0 +1,189 @@
+import { disconnectedError } from '../../autodiff/functional.ts'
+import { GradientTape } from '../../autodiff/tape.ts'
+import { describeValue, invalid } from '../../runtime/errors.ts'
+import { hooks } from '../../runtime/hooks.ts'
+import { withObservers } from '../../runtime/observers.ts'
+import { onDevice } from '../../runtime/placement.ts'
+import { assertTensor, type Scalar, Tensor, typeOf } from '../../runtime/tensor.ts'
+import { Variable } from '../../runtime/variable.ts'
+import { scalar, zerosLike } from '../functions/creation.ts'
+import { clone } from '../functions/identity.ts'
+import { pairGradients, type VariableGradients } from './gradient-pairs.ts'
+import { type NamedTensor, SlotStore } from './slots.ts'
+
+const ITERATIONS = 'iter'
+
+function distinctVariables(caller: string, varList: readonly Variable[]): Variable[] {
+  if (!Array.isArray(varList) || varList.length === 0) {
+    throw invalid(`${caller}: varList must be an array of one or more variables, but is ${describeValue(varList)}.`)
+  }
+  const stray = varList.findIndex((item) => !(item instanceof Variable))
+  if (stray >= 0) {
+    throw invalid(
+      `${caller}: varList[${stray}] is ${describeValue(varList[stray])}, not a variable. ` +
+        'Make it with tf.variable, and change it with assign rather than with =.',
+    )
+  }
+  return [...new Set<Variable>(varList)]
+}
+
+/** The loss, and its gradient for each variable that it depends on. */
+function differentiate(
+  caller: string,
+  f: () => Tensor,
+  varList: readonly Variable[] | null | undefined,
+): { value: Tensor; gradients: Map<Variable, Tensor> } {
+  if (typeof f !== 'function') {
+    throw invalid(`${caller} takes a function that computes the loss, as in () => loss(x), not ${describeValue(f)}.`)
+  }
+  const listed = varList == null ? undefined : distinctVariables(caller, varList)
+  const tape = new GradientTape()
+  const value = tape.record(() => {
+    const loss: unknown = f()
+    // A variable that is itself the loss must be read, or the tape would not see it.
+    return loss instanceof Variable ? clone(loss) : loss
+  })
+  assertTensor(value, `${caller}: what the function returns`)
+  if (value.rank !== 0) {
+    throw invalid(`${caller}: the loss must be a scalar, but is ${typeOf(value)}. Reduce it, as with mean().`)
+  }
+  const variables = listed ?? tape.watchedVariables()
+  const gradients = new Map<Variable, Tensor>()
+  tape.gradient(value, variables).forEach((gradient, index) => {
+    if (gradient !== null) gradients.set(variables[index], gradient)
+  })
+  if (gradients.size === 0) throw disconnectedError(caller)
+  return { value, gradients }
+}
+
+/** Updates variables from their gradients. Make one with `tf.train.sgd`, `tf.train.adam` and the like. */
+export abstract class Optimizer {
+  private rate = 0
+  private updates = 0
+  private readonly slots: SlotStore
+
+  /** @internal */
+  constructor(
+    learningRate: number,
+    private readonly slotNames: readonly string[],
+  ) {
+    this.learningRate = learningRate
+    this.slots = new SlotStore(slotNames)
+  }
+
+  /** The variable's next value, followed by those of its slots. @internal */
+  protected abstract next(variable: Variable, gradient: Tensor, slots: readonly Tensor[]): Tensor[]
+
+  /** @internal */
+  protected initialSlot(variable: Variable): Tensor {
+    return zerosLike(variable)
+  }
+
+  /** The step size. Set it between updates to follow a schedule. */
+  get learningRate(): number {
+    return this.rate
+  }
+
+  set learningRate(value: number) {
+    if (!Number.isFinite(value)) {
+      throw invalid(`An optimizer's learningRate must be a finite number, such as 0.01, not ${describeValue(value)}.`)
+    }
+    this.rate = value
+  }
+
+  /** Sets `learningRate`. */
+  setLearningRate(learningRate: number): void {
+    this.learningRate = learningRate
+  }
+
+  /** The number of updates so far. */
+  get iterations(): number {
+    return this.updates
+  }
+
+  /**
+   * Takes one step: calls `f` for a scalar loss, and updates the trainable variables that it used, or only those in
+   * `varList`. Variables without a gradient are skipped, and it throws if none has one.
+   * @returns The loss before the step if `returnCost` is set, or else null.
+   */
+  minimize(f: () => Tensor, returnCost: true, varList?: readonly Variable[] | null): Scalar
+  /** Takes one step on the scalar loss that `f` computes. It returns that loss only if `returnCost` is set. */
+  minimize(f: () => Tensor, returnCost?: boolean, varList?: readonly Variable[] | null): Scalar | null
+  minimize(f: () => Tensor, returnCost: boolean = false, varList?: readonly Variable[] | null): Scalar | null {
+    if (typeof returnCost === 'object' && returnCost !== null) {
+      throw invalid('minimize takes the variables third, as in optimizer.minimize(f, true, [w, b]).')
+    }
+    const { value, gradients } = differentiate('minimize', f, varList)
+    this.update(gradients)
+    return returnCost ? value : null
+  }
+
+  /** The scalar loss that `f` computes, and its gradients under the variables' names, for `applyGradients`. */
+  computeGradients(
+    f: () => Tensor,
+    varList?: readonly Variable[] | null,
+  ): { value: Scalar; grads: Record<string, Tensor> } {
+    const { value, gradients } = differentiate('computeGradients', f, varList)
+    return { value, grads: Object.fromEntries([...gradients].map(([{ name }, gradient]) => [name, gradient])) }
+  }
+
+  /**
+   * Takes one step with gradients that you computed: `[gradient, variable]` pairs, `{ name, tensor }` entries, or a map
+   * from names. A name means the most recently made variable that has it. Null gradients are skipped.
+   */
+  applyGradients(variableGradients: VariableGradients): void {
+    this.update(pairGradients(variableGradients))
+  }
+
+  private update(pairs: ReadonlyMap<Variable, Tensor>): void {
+    const variables = [...pairs.keys()]
+    const gradients = [...pairs.values()]
+    const states = this.slotNames.length > 0 ? this.slots.of(variables) : undefined
+    const { recorder } = hooks
+    recorder?.updateStarted(this, variables, gradients)
+    try {
+      // Nothing changes until every new value exists, so that an error or an interrupt leaves no half-made step.
+      const results = withObservers([], () =>
+        variables.map((variable, index) =>
+          onDevice(variable.home, () => {
+            const slots = states?.[index].values ?? this.slotNames.map(() => this.initialSlot(variable))
+            return this.next(variable, gradients[index], slots)
+          }),
+        ),
+      )
+      results.forEach((result, index) => {
+        variables[index].assign(result[0])
+        if (states !== undefined) states[index].values = result.slice(1)
+      })
+      this.updates++
+    } finally {
+      recorder?.updateEnded(this)
+    }
+  }
+
+  /** The optimizer's state: the number of updates, and what it remembers about each variable. */
+  async getWeights(): Promise<NamedTensor[]> {
+    return [{ name: ITERATIONS, tensor: scalar(this.updates, 'int32') }, ...this.slots.save()]
+  }
+
+  /** Restores what `getWeights` gave. Variables find their state by name, or else in the order of their making. */
+  async setWeights(weights: readonly NamedTensor[]): Promise<void> {
+    const isNamedTensor = (item?: NamedTensor): boolean =>
+      typeof item?.name === 'string' && item.tensor instanceof Tensor
+    if (!Array.isArray(weights) || !weights.every(isNamedTensor)) {
+      throw invalid(`setWeights takes the { name, tensor } entries of getWeights, but got ${describeValue(weights)}.`)
+    }
+    const entries: readonly NamedTensor[] = weights
+    const counter = entries.find(({ name }) => name === ITERATIONS)?.tensor
+    const updates = counter?.size === 1 ? counter.item() : NaN
+    if (!Number.isInteger(updates) || updates < 0) {
+      throw invalid(`setWeights: the weights must include "${ITERATIONS}", the number of updates so far.`)
+    }
+    const slots = entries.filter(({ name }) => name !== ITERATIONS)
+    this.slots.restore(withObservers([], () => slots.map(({ name, tensor }) => ({ name, tensor: clone(tensor) }))))
+    this.updates = updates
+  }
+
+  /** Does nothing: an optimizer's state is garbage collected. */
+  dispose(): void {}
+}
