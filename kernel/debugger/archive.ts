@@ -1,0 +1,143 @@
+import { MAX_RUNS } from '../../shared/recording/log.ts'
+import { BufferLedger } from './ledger.ts'
+import { Rank, type Run } from './run.ts'
+import type { Segment } from './segment.ts'
+
+/** How many announced, and how many opened, segments stay although thinning would drop them. */
+const LEASES = 3
+
+function renew(leases: Segment[], segment: Segment): Segment[] {
+  return [...leases.filter((other) => other !== segment), segment].slice(-LEASES)
+}
+
+/** Keeps finished segments within the memory budget, and notes which runs changed. */
+export class Archive {
+  readonly budget: number
+  /** Oldest first. */
+  readonly runs: Run[] = []
+  /** Runs whose listing is out of date, including those that were forgotten. */
+  readonly changed: Set<Run> = new Set()
+  private readonly ledger: BufferLedger = new BufferLedger()
+  private announced: Segment[] = []
+  private opened: Segment[] = []
+
+  constructor(budget: number) {
+    this.budget = budget
+  }
+
+  /** The memory of the finished segments. Those not yet in the ledger go by their estimate. */
+  get bytes(): number {
+    let bytes = this.ledger.bytes
+    for (const run of this.runs) {
+      for (const segment of run.segments) {
+        bytes += this.ledger.has(segment) ? segment.structureBytes : segment.estimatedBytes
+      }
+    }
+    return bytes
+  }
+
+  /** Lists a run, unless it is listed already. */
+  touch(run: Run): void {
+    this.changed.add(run)
+    if (this.runs.lastIndexOf(run) >= 0) return
+    this.runs.push(run)
+    if (this.runs.length <= MAX_RUNS) return
+    const finished = this.runs.filter((other) => !other.isRunning)
+    const oldest = finished.find((other) => this.isSuperseded(other)) ?? finished[0]
+    for (const segment of oldest.segments) this.drop(oldest, segment)
+    this.runs.splice(this.runs.indexOf(oldest), 1)
+    this.changed.add(oldest)
+  }
+
+  add(run: Run, segment: Segment): void {
+    this.touch(run)
+    run.add(segment)
+    this.dropUnwanted(run)
+  }
+
+  /** A viewer will ask for a segment a moment after hearing of it, when a fast loop has long moved on. */
+  announce(segment: Segment): void {
+    this.announced = renew(this.announced, segment)
+  }
+
+  open(segment: Segment): void {
+    this.opened = renew(this.opened, segment)
+  }
+
+  finish(run: Run): void {
+    run.isRunning = false
+    this.announced = []
+    this.dropUnwanted(run)
+    // An empty run is worth listing only to say that what its cell did before is out of date.
+    if (this.runs.some((other) => other.source === run.source)) this.touch(run)
+  }
+
+  /** Counts every segment exactly, and then gives up the least wanted until `reserved` more bytes fit. */
+  settle(reserved: number): void {
+    for (const run of this.runs) {
+      for (const segment of run.segments) if (!this.ledger.has(segment)) this.count(run, segment)
+    }
+    const allowed = Math.max(0, this.budget - reserved)
+    while (this.bytes > allowed) {
+      const victim = this.leastWanted()
+      if (victim === undefined) return
+      const { run, segment, rank } = victim
+      if (rank === Rank.Sample) {
+        run.thin()
+        this.dropUnwanted(run)
+      } else if (rank < Rank.Evidence || !this.shrink(run, segment, allowed / 4)) this.drop(run, segment)
+    }
+  }
+
+  private count(run: Run, segment: Segment): void {
+    this.ledger.enter(segment)
+    // Dropping other segments would make no room for a tensor of this size.
+    if (this.ledger.largestOf(segment) > this.budget / 2) this.shrink(run, segment, this.budget / 2)
+  }
+
+  /** Tells whether that freed anything. */
+  private shrink(run: Run, segment: Segment, maxBytes: number): boolean {
+    const before = this.bytes
+    segment.shrink(maxBytes)
+    this.ledger.enter(segment)
+    this.changed.add(run)
+    return this.bytes < before
+  }
+
+  private isSuperseded(run: Run): boolean {
+    return this.runs.some((other) => other.source === run.source && other.id > run.id)
+  }
+
+  private rankOf(run: Run, segment: Segment): number {
+    if (segment === this.opened.at(-1)) return Rank.Latest
+    const rank = run.rankOf(segment)
+    const isLeased = rank <= Rank.Sample && (this.announced.includes(segment) || this.opened.includes(segment))
+    return isLeased ? Rank.Early : rank
+  }
+
+  private leastWanted(): { run: Run; segment: Segment; rank: number } | undefined {
+    let least
+    for (const run of this.runs) {
+      const isSuperseded = this.isSuperseded(run)
+      for (const segment of run.segments) {
+        const isCurrent = !isSuperseded || segment === this.opened.at(-1)
+        const rank = Math.min(this.rankOf(run, segment), isCurrent ? Rank.Latest : Rank.Early)
+        if (least === undefined || rank < least.rank) least = { run, segment, rank }
+      }
+    }
+    return least
+  }
+
+  private dropUnwanted(run: Run): void {
+    for (const segment of run.segments) if (this.rankOf(run, segment) === Rank.Unwanted) this.drop(run, segment)
+  }
+
+  private drop(run: Run, segment: Segment): void {
+    const isOther = (other: Segment): boolean => other !== segment
+    run.segments = run.segments.filter(isOther)
+    this.announced = this.announced.filter(isOther)
+    this.opened = this.opened.filter(isOther)
+    this.ledger.remove(segment)
+    this.changed.add(run)
+  }
+}

@@ -1,0 +1,239 @@
+import { Origin } from '../../shared/recording/format.ts'
+import type { Contribution, Differentiator, GradientRequest, LeafKind, Recorder } from '../runtime/hooks.ts'
+import type { OpCall } from '../runtime/op.ts'
+import type { Tensor } from '../runtime/tensor.ts'
+import type { Variable } from '../runtime/variable.ts'
+import type { Archive } from './archive.ts'
+import { firstElement } from './elements.ts'
+import { type Entry, frozen } from './journal.ts'
+import { nameTensor, type Provenance, type Scope } from './provenance.ts'
+import type { Run } from './run.ts'
+import { ENTRY_BYTES, type Mark, Segment } from './segment.ts'
+import { sites } from './sites.ts'
+
+/** Limits and the clock are looked at each time that the journal has grown by about this much. */
+const CHECK_BYTES = 32 * 1024
+/** A stretch with no tape is cut into parts of this many entries, or of this share of the budget. */
+const MAX_UNTAPED_ENTRIES = 150_000
+const UNTAPED_SHARE = 1 / 8
+
+const START: Mark = { entries: 0, ops: 0, elementBytes: 0 }
+
+/**
+ * Journals what the runtime reports during one run, and decides where one recording ends and the next begins: after a
+ * derivative and the update that follows it. That place is known to be an end only once the next tape opens.
+ */
+export class Capture implements Recorder {
+  readonly run: Run
+  segment: Segment = new Segment(1)
+  /** Variables were made that the code has perhaps put in an object or array, whose name they should take. */
+  hasNewVariables: boolean = false
+  private readonly archive: Archive
+  private readonly onProgress: () => void
+  private scope: Scope | undefined = undefined
+  /** How many tapes, backward passes and updates are open. No cut is made inside one. */
+  private depth: number = 0
+  /** Where the segment's last derivative or update ended. */
+  private boundary: Mark | undefined = undefined
+  /** Where `depth` last fell to zero. */
+  private untapedSince: Mark = START
+  private steps: number = 0
+  private bytesUntilCheck: number = 0
+  private readonly inputTangents: (readonly (Tensor | null)[])[] = []
+
+  /** `onProgress` is called every so often while entries arrive. */
+  constructor(run: Run, archive: Archive, onProgress: () => void) {
+    this.run = run
+    this.archive = archive
+    this.onProgress = onProgress
+  }
+
+  op(call: OpCall): void {
+    const { inputs, outputs } = call
+    let bytes = 0
+    for (let index = 0; index < outputs.length; index++) {
+      const output = outputs[index]
+      output.provenance = this.provenance(Origin.Op)
+      if (inputs.length === 0 || output.storage !== inputs[0].storage) bytes += output.storage.byteLength
+    }
+    if (this.bytesUntilCheck <= 0) this.check()
+    if (!this.segment.isTruncated) this.segment.ops++
+    this.append(call, bytes)
+  }
+
+  created(tensor: Tensor, kind: LeafKind): void {
+    tensor.provenance = this.provenance(kind === 'data' ? Origin.Data : Origin.Literal)
+    if (this.bytesUntilCheck <= 0) this.check()
+    this.append({ kind: 'created', tensor }, tensor.storage.byteLength)
+  }
+
+  readOut(tensor: Tensor): void {
+    if (this.bytesUntilCheck <= 0) this.check()
+    this.append({ kind: 'readOut', tensor: frozen(tensor), site: sites.current })
+  }
+
+  variableCreated(variable: Variable, initial: Tensor): void {
+    variable.provenance = this.provenance(Origin.Variable)
+    if (variable.hasGivenName) nameTensor(variable, variable.name)
+    else this.hasNewVariables = true
+    if (this.bytesUntilCheck <= 0) this.check()
+    this.append({ kind: 'initialized', tensor: frozen(variable), from: initial, site: sites.current })
+  }
+
+  assigned(variable: Variable, value: Tensor): void {
+    if (this.bytesUntilCheck <= 0) this.check()
+    this.append({ kind: 'assigned', tensor: frozen(variable), from: value, site: sites.current })
+    this.noteUpdate()
+  }
+
+  updateStarted(): void {
+    this.depth++
+    this.append({ kind: 'updateStarted' })
+  }
+
+  updateEnded(): void {
+    this.leave({ kind: 'updateEnded' })
+    this.noteUpdate()
+  }
+
+  scopeStarted(name: string): void {
+    this.scope = { name, parent: this.scope }
+  }
+
+  scopeEnded(): void {
+    this.scope = this.scope?.parent
+  }
+
+  recordingStarted(tape: Differentiator): void {
+    if (this.depth === 0 && (this.boundary !== undefined || this.segment.isTruncated)) this.cut(this.boundary)
+    this.depth++
+    this.append({ kind: 'opened', tape, site: sites.current })
+  }
+
+  recordingEnded(tape: Differentiator): void {
+    this.leave({ kind: 'closed', tape, site: sites.current })
+    if (tape.kind === 'accumulator') this.noteDerivative()
+  }
+
+  watched(tape: Differentiator, tensor: Tensor, tangents?: readonly Tensor[]): void {
+    if (this.bytesUntilCheck <= 0) this.check()
+    const tangent = tangents?.[0] && frozen(tangents[0])
+    this.append({ kind: 'watched', tape, tensor: frozen(tensor), tangent, site: sites.current })
+  }
+
+  taped(tape: Differentiator, call: OpCall): void {
+    this.append({ kind: 'taped', tape, call })
+  }
+
+  backwardStarted({ tape, targets, sources, sourceNames }: GradientRequest): void {
+    // A persistent tape may be differentiated again after an update, with no tape opened between.
+    if (this.depth === 0 && (this.segment.step !== undefined || this.segment.isTruncated)) this.cut(this.boundary)
+    sourceNames.forEach((name, index) => name !== undefined && nameTensor(sources[index], name))
+    this.depth++
+    const site = sites.current
+    this.append({ kind: 'backwardStarted', tape, targets: targets.map(frozen), sources: sources.map(frozen), site })
+  }
+
+  seeded(target: Tensor, gradient: Tensor): void {
+    this.append({ kind: 'seeded', tensor: frozen(target), gradient: frozen(gradient) })
+  }
+
+  stepStarted(call: OpCall, cotangents: readonly Tensor[]): void {
+    this.append({ kind: 'stepStarted', call, cotangents })
+  }
+
+  stepEnded(_: OpCall, contributions: readonly Contribution[]): void {
+    this.append({ kind: 'stepEnded', contributions })
+  }
+
+  backwardEnded({ targets }: GradientRequest, gradients: readonly (Tensor | null)[] | undefined): void {
+    // The caller gets the array too, and may change it.
+    this.leave({ kind: 'backwardEnded', gradients: gradients?.slice() })
+    this.segment.hasBackward = true
+    this.segment.target = targets.length === 1 && targets[0].size === 1 ? firstElement(targets[0]) : undefined
+    this.noteDerivative()
+  }
+
+  tangentStarted(_: Differentiator, __: OpCall, tangents: readonly (Tensor | null)[]): void {
+    this.inputTangents.push(tangents)
+    this.append({ kind: 'tangentStarted' })
+  }
+
+  tangentEnded(tape: Differentiator, call: OpCall, outputs: readonly (Tensor | null)[] | undefined): void {
+    this.append({ kind: 'tangentEnded', tape, call, inputs: this.inputTangents.pop() ?? [], outputs })
+  }
+
+  /** Has the next entry call `onProgress`, however small it is. */
+  reportNextEntry(): void {
+    this.bytesUntilCheck = 0
+  }
+
+  /** Archives all that has been journalled. Ops after the last update, such as an evaluation, stand on their own. */
+  seal(): void {
+    if (this.segment.step !== undefined) this.cut(this.boundary)
+    const { segment } = this
+    const isWorthKeeping =
+      segment.ops > 0 ||
+      segment.hasBackward ||
+      segment.journal.some(({ kind }) => kind === 'created' || kind === 'initialized' || kind === 'assigned')
+    if (isWorthKeeping) this.cut(undefined)
+    else this.segment = new Segment(segment.ordinal)
+  }
+
+  private provenance(origin: Origin): Provenance {
+    return { origin, site: sites.current, scope: this.scope, name: undefined }
+  }
+
+  private append(entry: Entry, elementBytes: number = 0): void {
+    const { segment } = this
+    this.bytesUntilCheck -= ENTRY_BYTES + elementBytes
+    if (segment.isTruncated) return
+    segment.journal.push(entry)
+    segment.elementBytes += elementBytes
+  }
+
+  private leave(entry: Entry): void {
+    this.append(entry)
+    // An interrupt can end a run inside a pair, and the run that follows then hears only its end.
+    this.depth = Math.max(0, this.depth - 1)
+    if (this.depth === 0) this.untapedSince = this.segment.mark()
+  }
+
+  private noteDerivative(): void {
+    this.segment.hasDerivative = true
+    if (this.depth === 0) this.boundary = this.segment.mark()
+  }
+
+  private noteUpdate(): void {
+    if (this.depth > 0 || this.boundary === undefined) return
+    this.segment.step ??= ++this.steps
+    this.boundary = this.segment.mark()
+  }
+
+  private cut(at: Mark | undefined): void {
+    const finished = this.segment
+    this.segment = finished.split(at)
+    this.boundary = undefined
+    this.untapedSince = START
+    this.archive.add(this.run, finished)
+  }
+
+  /** Runs before an entry is appended, never after, so that an op and its tape entry stay in one segment. */
+  private check(): void {
+    this.bytesUntilCheck = CHECK_BYTES
+    const { budget } = this.archive
+    if (this.depth === 0 && (this.segment.isTruncated || this.isUntapedTooLong())) this.cut(this.boundary)
+    const { segment } = this
+    if (!segment.isTruncated && segment.estimatedBytes > budget * 0.75) {
+      segment.shrink(budget / 2)
+      segment.isTruncated = segment.structureBytes > budget * 0.65
+    }
+    this.onProgress()
+  }
+
+  private isUntapedTooLong(): boolean {
+    const entries = this.segment.entries - this.untapedSince.entries
+    const bytes = entries * ENTRY_BYTES + this.segment.elementBytes - this.untapedSince.elementBytes
+    return entries > MAX_UNTAPED_ENTRIES || bytes > this.archive.budget * UNTAPED_SHARE
+  }
+}

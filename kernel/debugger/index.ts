@@ -1,0 +1,164 @@
+import type { RunInfo, TapeEvent, TapeRequest, TapeResponse } from '../../shared/recording/messages.ts'
+import { hooks } from '../runtime/hooks.ts'
+import { Tensor } from '../runtime/tensor.ts'
+import { answerFrom } from './answers.ts'
+import { Archive } from './archive.ts'
+import { configuredBudget } from './budget.ts'
+import { Capture } from './capture.ts'
+import { nameMembers, nameTensor } from './provenance.ts'
+import { Run } from './run.ts'
+import type { Segment } from './segment.ts'
+
+const EMIT_INTERVAL_MS = 250
+
+export interface FlightRecorderOptions {
+  emit(event: TapeEvent): void
+  /** Overrides `TAPESCOPE_RECORDER_MB`. */
+  readonly budgetBytes?: number
+}
+
+/** Records every op within a memory budget, announces the recordings, and answers viewers' questions about them. */
+export class FlightRecorder {
+  private readonly options: FlightRecorderOptions
+  private readonly archive: Archive
+  /** The first takes the ops that arrive outside any run, as from a timer. The last is the one in use. */
+  private readonly captures: Capture[]
+  private capture: Capture
+  private isAttached: boolean = false
+  private lastEmit: number = 0
+  /** The segment that was being written at the last announcement. */
+  private lastOpen: Segment | undefined
+  /** What the segment being written may grow to before the archive must make more room. */
+  private reserved: number = 0
+  private settledOrdinal: number = 0
+  private timer: NodeJS.Timeout | undefined
+
+  constructor(options: FlightRecorderOptions) {
+    this.options = options
+    this.archive = new Archive(options.budgetBytes ?? configuredBudget())
+    this.capture = this.newCapture('', 'callbacks')
+    this.capture.run.isRunning = false
+    this.captures = [this.capture]
+  }
+
+  /** The memory that the recordings keep alive. */
+  get bytes(): number {
+    return this.archive.bytes + this.openBytes()
+  }
+
+  attach(): void {
+    this.isAttached = true
+    hooks.recorder = this.capture
+  }
+
+  detach(): void {
+    if (this.isAttached) hooks.recorder = undefined
+    this.isAttached = false
+    clearTimeout(this.timer)
+    this.timer = undefined
+  }
+
+  /** Runs may nest, as when the console is used while a cell waits. */
+  beginRun({ source, label }: { source: string; label: string }): void {
+    if (this.captures.length === 1) this.capture.seal()
+    this.captures.push(this.newCapture(source, label))
+    this.useInnermost()
+    this.lastEmit = performance.now()
+  }
+
+  endRun(): void {
+    if (this.captures.length === 1) return
+    const ended = this.captures.pop()!
+    ended.seal()
+    this.archive.finish(ended.run)
+    this.useInnermost()
+    this.flush()
+  }
+
+  /** Labels a tensor with the name that the code gives it, and returns whatever it is given. */
+  name<Value>(value: Value, name: string): Value {
+    if (typeof value !== 'object' || value === null) return value
+    if (value instanceof Tensor) nameTensor(value, name)
+    else if (this.capture.hasNewVariables) {
+      this.capture.hasNewVariables = false
+      nameMembers(value, name)
+    }
+    return value
+  }
+
+  answer(request: TapeRequest): TapeResponse {
+    const segments = [...this.archive.runs.flatMap((run) => run.segments), ...this.captures.map((it) => it.segment)]
+    const opened = request.type === 'open' && segments.find(({ id }) => id === request.recording)
+    if (opened) this.archive.open(opened)
+    return answerFrom(segments, request)
+  }
+
+  /** Announces at once whatever has changed. */
+  flush(): void {
+    // Each burst of callbacks, such as one move of a slider, is a recording of its own.
+    if (this.captures.length === 1) this.capture.seal()
+    this.announce(true)
+    this.capture.reportNextEntry()
+  }
+
+  private newCapture(source: string, label: string): Capture {
+    return new Capture(new Run(source, label), this.archive, () => this.progress())
+  }
+
+  private useInnermost(): void {
+    this.capture = this.captures.at(-1)!
+    if (this.isAttached) hooks.recorder = this.capture
+  }
+
+  private openBytes(): number {
+    return this.captures.reduce((bytes, { segment }) => bytes + segment.estimatedBytes, 0)
+  }
+
+  /** A busy cell starves timers, so this is called from the hooks. The timer covers a cell that then waits. */
+  private progress(): void {
+    const { segment } = this.capture
+    if (performance.now() - this.lastEmit >= EMIT_INTERVAL_MS) this.announce(segment === this.lastOpen)
+    else if (segment.estimatedBytes > this.reserved) this.settle()
+    else if (segment.ordinal !== this.settledOrdinal) {
+      // Most steps are dropped before the next announcement, so they are counted exactly only when memory is short.
+      this.settledOrdinal = segment.ordinal
+      if (this.archive.bytes + this.reserved > this.archive.budget) this.settle()
+    }
+    this.timer ??= setTimeout(() => {
+      this.timer = undefined
+      this.flush()
+    }, EMIT_INTERVAL_MS).unref()
+  }
+
+  private settle(): void {
+    this.reserved = this.openBytes() + this.archive.budget / 16
+    this.settledOrdinal = this.capture.segment.ordinal
+    this.archive.settle(this.reserved)
+  }
+
+  /** A step that is half done is left out unless `includeOpen` is set: the one before it is the better picture. */
+  private announce(includeOpen: boolean): void {
+    const { archive } = this
+    const { run, segment } = this.capture
+    const open = includeOpen && segment.ops > 0 ? segment : undefined
+    if (open !== undefined) archive.touch(run)
+    if (run.isRunning && run.segments.length > 0) archive.announce(run.segments.at(-1)!)
+    this.settle()
+    const changed = [...archive.changed].sort((a, b) => a.id - b.id)
+    archive.changed.clear()
+    this.lastOpen = segment
+    this.lastEmit = performance.now()
+    for (const other of changed.filter((it) => !archive.runs.includes(it))) {
+      this.options.emit({ type: 'forget', run: other.id })
+    }
+    for (const other of changed.filter((it) => archive.runs.includes(it))) {
+      this.options.emit({ type: 'run', run: this.describe(other, other === run ? open : undefined) })
+    }
+  }
+
+  private describe({ id, source, label, isRunning, segments, finished }: Run, open: Segment | undefined): RunInfo {
+    const recordings = (open === undefined ? segments : [...segments, open]).map((segment) => segment.info())
+    const dropped = finished - segments.length
+    return { id, source, label, isRunning, recordings, dropped, budgetBytes: this.archive.budget }
+  }
+}

@@ -1,0 +1,45 @@
+import type { Segment } from './segment.ts'
+
+/** Adds up the buffers that segments keep alive. One that several hold, such as a data set, counts once. */
+export class BufferLedger {
+  bytes: number = 0
+  private readonly holders: Map<ArrayBufferLike, number> = new Map()
+  private readonly holdings: Map<Segment, ReadonlySet<ArrayBufferLike>> = new Map()
+
+  has(segment: Segment): boolean {
+    return this.holdings.has(segment)
+  }
+
+  /** Counts what the segment holds now, in place of anything counted for it before. */
+  enter(segment: Segment): void {
+    this.remove(segment)
+    const buffers = segment.buffers()
+    this.holdings.set(segment, buffers)
+    for (const buffer of buffers) {
+      const holders = this.holders.get(buffer) ?? 0
+      if (holders === 0) this.bytes += buffer.byteLength
+      this.holders.set(buffer, holders + 1)
+    }
+  }
+
+  remove(segment: Segment): void {
+    const buffers = this.holdings.get(segment)
+    if (buffers === undefined) return
+    this.holdings.delete(segment)
+    for (const buffer of buffers) {
+      const holders = this.holders.get(buffer)! - 1
+      if (holders > 0) this.holders.set(buffer, holders)
+      else {
+        this.holders.delete(buffer)
+        this.bytes -= buffer.byteLength
+      }
+    }
+  }
+
+  /** The size of the largest buffer that the segment was entered with. */
+  largestOf(segment: Segment): number {
+    let largest = 0
+    for (const buffer of this.holdings.get(segment) ?? []) largest = Math.max(largest, buffer.byteLength)
+    return largest
+  }
+}

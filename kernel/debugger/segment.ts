@@ -1,0 +1,122 @@
+import type { RecordingInfo } from '../../shared/recording/messages.ts'
+import { Indexer } from './indexer.ts'
+import { type Entry, makes, tensorsOf } from './journal.ts'
+
+/** The JS heap that an entry keeps alive, averaged over the kinds of entry and measured on Node 20. */
+export const ENTRY_BYTES = 300
+/** The same for an entry's rows in an index. */
+const INDEXED_ENTRY_BYTES = 110
+
+/** A position in a segment, with the running totals there. */
+export interface Mark {
+  readonly entries: number
+  readonly ops: number
+  readonly elementBytes: number
+}
+
+let nextId = 1
+
+/** The kernel's side of one recording: a journal, and an index of it that is built only when someone looks. */
+export class Segment {
+  readonly id: number = nextId++
+  readonly ordinal: number
+  /** Entries from number `released` on. */
+  journal: Entry[] = []
+  ops: number = 0
+  /** The elements of the tensors made here. It is a running estimate: `buffers` gives the truth. */
+  elementBytes: number = 0
+  step: number | undefined = undefined
+  target: number | undefined = undefined
+  hasBackward: boolean = false
+  /** A backward pass or an accumulator ended here. */
+  hasDerivative: boolean = false
+  isTruncated: boolean = false
+  private isShed: boolean = false
+  private indexer: Indexer | undefined = undefined
+  private indexed: number = 0
+  private released: number = 0
+
+  constructor(ordinal: number) {
+    this.ordinal = ordinal
+  }
+
+  get entries(): number {
+    return this.released + this.journal.length
+  }
+
+  /** The memory of everything but tensors' elements. */
+  get structureBytes(): number {
+    return this.journal.length * ENTRY_BYTES + this.indexed * INDEXED_ENTRY_BYTES
+  }
+
+  get estimatedBytes(): number {
+    return this.structureBytes + this.elementBytes
+  }
+
+  mark(): Mark {
+    return { entries: this.entries, ops: this.ops, elementBytes: this.elementBytes }
+  }
+
+  /** Gives the segment that follows this one, and moves into it whatever came after `mark`. */
+  split(mark: Mark | undefined): Segment {
+    const next = new Segment(this.ordinal + 1)
+    // A released journal cannot be indexed again, so there the cut comes at the end.
+    if (mark === undefined || (this.released > 0 && mark.entries < this.indexed)) return next
+    next.journal = this.journal.splice(mark.entries - this.released)
+    next.ops = this.ops - mark.ops
+    next.elementBytes = Math.max(0, this.elementBytes - mark.elementBytes)
+    this.ops = mark.ops
+    this.elementBytes -= next.elementBytes
+    if (this.indexed > mark.entries) {
+      this.indexer = undefined
+      this.indexed = 0
+    }
+    return next
+  }
+
+  /** The index, brought up to date. Rows keep their numbers as it grows. */
+  index(): Indexer {
+    const indexer = (this.indexer ??= new Indexer())
+    for (; this.indexed < this.entries; this.indexed++) indexer.add(this.journal[this.indexed - this.released])
+    return indexer
+  }
+
+  /** The value with this runtime id, if the tensor was made here. */
+  findMade(tensor: number): number | undefined {
+    if (this.released === 0 && !this.journal.some((entry) => makes(entry, tensor))) return undefined
+    const { values } = this.index()
+    const row = values.find(tensor)
+    return row === undefined || values.table.get(row, 'isEarlier') ? undefined : row
+  }
+
+  /** Every buffer that this keeps alive. A small tensor keeps the whole slab that it was cut from. */
+  buffers(): Set<ArrayBufferLike> {
+    const buffers = new Set<ArrayBufferLike>()
+    this.indexer?.values.collectBuffers(buffers)
+    for (const entry of this.journal) {
+      for (const tensor of tensorsOf(entry)) if (tensor) buffers.add(tensor.storage.buffer)
+    }
+    return buffers
+  }
+
+  /** Trades the journal for its index, and then the largest tensors for their summaries, until `maxBytes` is met. */
+  shrink(maxBytes: number): void {
+    const { values } = this.index()
+    this.released = this.entries
+    this.journal = []
+    const smallestFirst = [...this.buffers()].sort((a, b) => a.byteLength - b.byteLength)
+    let kept = 0
+    this.elementBytes = 0
+    while (kept < smallestFirst.length && this.estimatedBytes + smallestFirst[kept].byteLength <= maxBytes) {
+      this.elementBytes += smallestFirst[kept++].byteLength
+    }
+    if (kept === smallestFirst.length) return
+    values.release(new Set(smallestFirst.slice(kept)))
+    this.isShed = true
+  }
+
+  info(): RecordingInfo {
+    const { id, ordinal, step, entries, ops, hasBackward, target, isShed, isTruncated } = this
+    return { id, ordinal, step, revision: entries, ops, hasBackward, target, isShed, isTruncated }
+  }
+}

@@ -1,0 +1,82 @@
+import { z } from 'zod'
+import type { Recording } from './format.ts'
+import type { Summary } from './summary.ts'
+
+/** What a list of recordings shows of one. */
+export interface RecordingInfo {
+  readonly id: number
+  /** Its place among the recordings of its run, from 1. */
+  readonly ordinal: number
+  /** The update of the variables that it led to, from 1, if it led to one. */
+  readonly step: number | undefined
+  /** Changes whenever its content does. */
+  readonly revision: number
+  readonly ops: number
+  readonly hasBackward: boolean
+  /** The target of its last backward pass, if that is one number. */
+  readonly target: number | undefined
+  /** Its largest tensors gave up their elements to fit the budget. Their summaries remain. */
+  readonly isShed: boolean
+  /** It reached the recorder's limit, and what ran afterwards is missing. */
+  readonly isTruncated: boolean
+}
+
+/** One execution of a cell, a console input or a file. */
+export interface RunInfo {
+  readonly id: number
+  readonly source: string
+  readonly label: string
+  readonly isRunning: boolean
+  /** Those that are kept, oldest first. */
+  readonly recordings: readonly RecordingInfo[]
+  /** How many recordings were made and are no longer kept. */
+  readonly dropped: number
+  readonly budgetBytes: number
+}
+
+/** The kernel announces only what exists. A viewer asks for the content, so an absent one costs nothing. */
+export type TapeEvent =
+  | { readonly type: 'reset' }
+  /** Replaces whatever was known of the run. */
+  | { readonly type: 'run'; readonly run: RunInfo }
+  | { readonly type: 'forget'; readonly run: number }
+
+export const MAX_SUMMARIES = 4096
+export const MAX_WINDOW_SIDE = 256
+
+const index = z.int().nonnegative()
+const side = z.int().min(1).max(MAX_WINDOW_SIDE)
+
+export const tapeRequestSchema = z.discriminatedUnion('type', [
+  /** The structure of a recording. The kernel keeps the last few that were opened for as long as it can. */
+  z.object({ type: z.literal('open'), recording: index }),
+  z.object({ type: z.literal('summaries'), recording: index, values: z.array(index).max(MAX_SUMMARIES) }),
+  /** A block of the last two axes, whose first element is at `start`, which has an index for each axis. */
+  z.object({
+    type: z.literal('window'),
+    recording: index,
+    value: index,
+    start: z.array(index).max(32),
+    rows: side,
+    columns: side,
+  }),
+  /** Where the tensor with this runtime id was made. */
+  z.object({ type: z.literal('locate'), tensor: index }),
+])
+
+export type TapeRequest = z.infer<typeof tapeRequestSchema>
+
+/** Elements in row-major order. It is smaller than was asked where the tensor ends. */
+export interface ElementWindow {
+  readonly rows: number
+  readonly columns: number
+  readonly elements: Float64Array | BigInt64Array
+}
+
+export type TapeResponse =
+  | { readonly type: 'open'; readonly recording: Recording; readonly info: RecordingInfo }
+  | { readonly type: 'summaries'; readonly summaries: readonly Summary[] }
+  | { readonly type: 'window'; readonly window: ElementWindow }
+  | { readonly type: 'locate'; readonly recording: number; readonly value: number }
+  /** `message` is a sentence for the user: what was asked for is no longer kept, or never existed. */
+  | { readonly type: 'unavailable'; readonly message: string }
