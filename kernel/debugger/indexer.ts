@@ -14,7 +14,9 @@ interface OpenPass {
 }
 
 function isAttrValue(value: unknown): value is AttrValue {
-  return ['boolean', 'number', 'string'].includes(typeof value) || (Array.isArray(value) && value.every(Number.isFinite))
+  return (
+    ['boolean', 'number', 'string'].includes(typeof value) || (Array.isArray(value) && value.every(Number.isFinite))
+  )
 }
 
 /** A call's attrs together with its settings, such as axes. */

@@ -83,5 +83,7 @@ export function tensorsOf(entry: Entry): readonly (Frozen | null | undefined)[] 
 /** Whether the entry tells of the making of the tensor with this id. */
 export function makes(entry: Entry, id: number): boolean {
   if (entry.kind === undefined) return entry.outputs.some((output) => output.id === id)
-  return (entry.kind === 'created' || entry.kind === 'initialized' || entry.kind === 'assigned') && entry.tensor.id === id
+  return (
+    (entry.kind === 'created' || entry.kind === 'initialized' || entry.kind === 'assigned') && entry.tensor.id === id
+  )
 }

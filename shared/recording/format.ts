@@ -43,24 +43,23 @@ export interface OpType {
 }
 
 /** One row a tensor. A variable has a row for each value that it held. */
-export interface ValueTable
-  extends Columns<
-    | 'origin'
-    /** The op that made it, or NONE if that op is not in this recording. */
-    | 'producer'
-    /** 1 if it was made before this recording began. */
-    | 'isEarlier'
-    /** The same for all values of one variable, and NONE for other tensors. */
-    | 'variable'
-    /** In `strings`, or NONE. */
-    | 'name'
-    | 'site'
-    /** In `DTYPES`. */
-    | 'dtype'
-    | 'shape'
-    /** The full name, in `strings`. */
-    | 'device'
-  > {
+export interface ValueTable extends Columns<
+  | 'origin'
+  /** The op that made it, or NONE if that op is not in this recording. */
+  | 'producer'
+  /** 1 if it was made before this recording began. */
+  | 'isEarlier'
+  /** The same for all values of one variable, and NONE for other tensors. */
+  | 'variable'
+  /** In `strings`, or NONE. */
+  | 'name'
+  | 'site'
+  /** In `DTYPES`. */
+  | 'dtype'
+  | 'shape'
+  /** The full name, in `strings`. */
+  | 'device'
+> {
   /** The runtime's id. Ids grow with time, so they order any graph topologically. */
   readonly tensor: Float64Array
 }
@@ -69,17 +68,16 @@ export interface ValueTable
  * One row an op, in the order of execution. The exception is an op from an earlier recording that a backward pass in
  * this one went through: it is listed where the pass reached it, and its outputs are marked `isEarlier`.
  */
-export interface OpTable
-  extends Columns<
-    | 'type'
-    | 'phase'
-    /** The backward step that ran it, or NONE. */
-    | 'step'
-    | 'site'
-    | 'scope'
-    | 'device'
-    | 'attrs'
-  > {
+export interface OpTable extends Columns<
+  | 'type'
+  | 'phase'
+  /** The backward step that ran it, or NONE. */
+  | 'step'
+  | 'site'
+  | 'scope'
+  | 'device'
+  | 'attrs'
+> {
   /** Values, by position. A setting such as an axis is NONE here, and is found among the attrs. */
   readonly inputs: Lists
   readonly outputs: Lists
