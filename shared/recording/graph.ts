@@ -1,0 +1,106 @@
+import { listAt, NONE, Origin, type Pass, Phase, type Recording } from './format.ts'
+
+/** `Assigned` leads into a variable, and no gradient comes back along it. */
+export const EdgeKind = { Operand: 0, Copied: 1, Assigned: 2 } as const
+
+/**
+ * The part of a recording that is worth drawing. A node is a value, and nodes are in topological order. Number
+ * literals, copies between devices, updates and the ops of gradient rules are left out, unless a tape recorded them.
+ */
+export interface ValueGraph {
+  /** The value of each node. */
+  readonly values: Int32Array
+  /** For each value, its node or NONE. The result of a copy that is drawn as an edge has the node of the original. */
+  readonly nodeOf: Int32Array
+  /** For each op, 1 if its outputs are nodes with edges from its inputs. */
+  readonly isDrawn: Uint8Array
+  /** Sorted by `to`. `position` is the place among the inputs of the op that made `to`. */
+  readonly edges: Readonly<Record<'from' | 'to' | 'position' | 'kind', Int32Array>>
+}
+
+function chooseOps({ ops, taped }: Recording): Uint8Array {
+  const isDrawn = Uint8Array.from(ops.phase, (phase) => Number(phase === Phase.Forward))
+  for (const op of taped.op) isDrawn[op] = 1
+  return isDrawn
+}
+
+/** The values that passes are about, which are drawn whatever else is true of them. */
+function endpointsOf(passes: readonly Pass[]): Set<number> {
+  return new Set(passes.filter(({ within }) => within === NONE).flatMap((pass) => [...pass.targets, ...pass.sources]))
+}
+
+export function buildGraph(recording: Recording): ValueGraph {
+  const { ops, values, opTypes, assignments } = recording
+  const count = values.origin.length
+  const isDrawn = chooseOps(recording)
+  const endpoints = endpointsOf(recording.passes)
+
+  const isUsed = new Uint8Array(count)
+  const isOperand = new Uint8Array(count)
+  for (let op = 0; op < isDrawn.length; op++) {
+    for (let at = ops.inputs.starts[op]; at < ops.inputs.starts[op + 1]; at++) {
+      const input = ops.inputs.items[at]
+      if (input === NONE) continue
+      isUsed[input] = 1
+      isOperand[input] |= isDrawn[op]
+    }
+  }
+  for (const from of assignments.from) isUsed[from] = 1
+
+  const original = Int32Array.from({ length: count }, (_, value) => value)
+  const isNode = new Uint8Array(count)
+  const inOrder = original.toSorted((a, b) => values.tensor[a] - values.tensor[b])
+  for (const value of inOrder) {
+    const op = values.producer[value]
+    if (op === NONE || !isDrawn[op]) {
+      const isOnDisplay =
+        !isUsed[value] && op === NONE && !values.isEarlier[value] && values.origin[value] === Origin.Data
+      const isWanted = isOnDisplay && (values.name[value] !== NONE || recording.passes.length === 0)
+      isNode[value] = Number(isWanted || (isOperand[value] === 1 && values.origin[value] !== Origin.Literal))
+    } else if (opTypes[ops.type[op]].name === 'Copy' && isOperand[value] && !endpoints.has(value)) {
+      original[value] = original[ops.inputs.items[ops.inputs.starts[op]]]
+      isDrawn[op] = 0
+    } else {
+      const outputs = listAt(ops.outputs, op)
+      const isSpare = !isOperand[value] && values.name[value] === NONE && value !== outputs[0]
+      isNode[value] = Number(!isSpare)
+    }
+  }
+
+  const assignedFrom = new Map<number, number>()
+  assignments.value.forEach((value, row) => {
+    const from = assignments.from[row]
+    const isMade = isNode[from] && (values.producer[from] !== NONE || isOperand[from])
+    if (isMade) assignedFrom.set(value, from)
+    if (isMade || (assignments.isInitial[row] && !isUsed[value])) isNode[value] = 1
+  })
+  // A source that was assigned between its use and the backward pass is drawn once, with the value that was used.
+  const drawnVariables = new Set(values.variable.filter((_, value) => isNode[value] === 1))
+  for (const value of endpoints) {
+    if (values.variable[value] === NONE || !drawnVariables.has(values.variable[value])) isNode[value] = 1
+  }
+
+  const nodes = inOrder.filter((value) => isNode[value] === 1)
+  const nodeOf = new Int32Array(count).fill(NONE)
+  nodes.forEach((value, node) => (nodeOf[value] = node))
+  for (let value = 0; value < count; value++) nodeOf[value] = nodeOf[original[value]]
+
+  const edges = { from: [] as number[], to: [] as number[], position: [] as number[], kind: [] as number[] }
+  const connect = (input: number, to: number, position: number, kind: number): void => {
+    if (input === NONE || nodeOf[input] === NONE) return
+    edges.from.push(nodeOf[input])
+    edges.to.push(to)
+    edges.position.push(position)
+    edges.kind.push(kind)
+  }
+  nodes.forEach((value, node) => {
+    const op = values.producer[value]
+    if (op === NONE || !isDrawn[op]) return connect(assignedFrom.get(value) ?? NONE, node, NONE, EdgeKind.Assigned)
+    listAt(ops.inputs, op).forEach((input, position) => {
+      const isCopied = original[input] !== input || opTypes[ops.type[op]].name === 'Copy'
+      connect(input, node, position, isCopied ? EdgeKind.Copied : EdgeKind.Operand)
+    })
+  })
+  const [from, to, position, kind] = [edges.from, edges.to, edges.position, edges.kind].map((it) => Int32Array.from(it))
+  return { values: nodes, nodeOf, isDrawn, edges: { from, to, position, kind } }
+}

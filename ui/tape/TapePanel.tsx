@@ -1,0 +1,77 @@
+import { type KeyboardEvent, type ReactElement, useEffect, useId } from 'react'
+import { Notices } from './Notices.tsx'
+import { OpsTable } from './ops/OpsTable.tsx'
+import { PassPicker, RecordingPicker } from './RecordingPicker.tsx'
+import { Connection, current } from './state/connection.ts'
+import type { TapeSource } from './state/source.ts'
+import { type Tab, useTape } from './state/store.ts'
+import './tape.css'
+
+const TABS: readonly Tab[] = ['Ops']
+
+function Tabs({ panelId }: { panelId: string }): ReactElement {
+  const active = useTape((state) => state.tab)
+  const onKeyDown = (event: KeyboardEvent<HTMLElement>): void => {
+    if (event.key !== 'ArrowLeft' && event.key !== 'ArrowRight') return
+    const index = (TABS.indexOf(active) + (event.key === 'ArrowRight' ? 1 : TABS.length - 1)) % TABS.length
+    useTape.setState({ tab: TABS[index] })
+    event.currentTarget.querySelectorAll('button')[index].focus()
+  }
+  return (
+    <div className="tape-tabs" role="tablist" aria-label="Views of the tape" onKeyDown={onKeyDown}>
+      {TABS.map((tab) => (
+        <button
+          key={tab}
+          role="tab"
+          aria-selected={tab === active}
+          aria-controls={panelId}
+          tabIndex={tab === active ? 0 : -1}
+          onClick={() => useTape.setState({ tab })}
+        >
+          {tab}
+        </button>
+      ))}
+    </div>
+  )
+}
+
+function NothingRecorded(): ReactElement {
+  return (
+    <div className="tape-empty">
+      <h2>Nothing recorded yet</h2>
+      <p>
+        Run a cell that uses tensors. Its ops appear here with their values, and a backward pass adds the gradients.
+      </p>
+      <pre>{'const f = (x) => x.square().add(x.sin())\ntf.grad(f)(tf.scalar(3))'}</pre>
+    </div>
+  )
+}
+
+/** The tape viewer. It fills its box, and a page has one. */
+export function TapePanel({ source }: { source: TapeSource }): ReactElement {
+  const shown = useTape((state) => state.shown)
+  const tab = useTape((state) => state.tab)
+  const panelId = useId()
+  useEffect(() => {
+    const connection = new Connection(source)
+    current.connection = connection
+    return () => {
+      connection.close()
+      current.connection = undefined
+    }
+  }, [source])
+
+  return (
+    <section className="tape" aria-label="Tape">
+      <header className="tape-header">
+        <Tabs panelId={panelId} />
+        {shown && <PassPicker shown={shown} />}
+        {shown && <RecordingPicker shown={shown} />}
+      </header>
+      <Notices />
+      <div className="tape-view" id={panelId} role="tabpanel" aria-label={tab}>
+        {shown === undefined ? <NothingRecorded /> : <OpsTable shown={shown} />}
+      </div>
+    </section>
+  )
+}
