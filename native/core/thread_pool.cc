@@ -1,0 +1,160 @@
+#include "core/thread_pool.h"
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+namespace tapescope {
+namespace {
+
+// Long enough to bridge the gap between two ops of a training step, short enough not to show as load.
+constexpr std::chrono::microseconds kSpinTime{100};
+// More parts than threads let the others take over from one that is slow or wakes late.
+constexpr Index kPartsPerThread = 4;
+
+std::atomic<int> threadCount{1};
+thread_local bool isInsideJob = false;
+
+class Job {
+ public:
+  Job(Index count, Index parts, RangeFunction function, const void* context)
+      : count_(count), parts_(parts), function_(function), context_(context), failedPart_(parts) {}
+
+  void work() {
+    isInsideJob = true;
+    for (Index part; (part = next_++) < parts_;) {
+      try {
+        function_(context_, count_ * part / parts_, count_ * (part + 1) / parts_);
+      } catch (...) {
+        const std::lock_guard<std::mutex> lock(failureMutex_);
+        if (part > failedPart_) continue;
+        failedPart_ = part;
+        failure_ = std::current_exception();
+      }
+    }
+    isInsideJob = false;
+  }
+
+  void rethrow() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  const Index count_, parts_;
+  const RangeFunction function_;
+  const void* const context_;
+  std::atomic<Index> next_{0};
+  std::mutex failureMutex_;
+  Index failedPart_;
+  std::exception_ptr failure_;
+};
+
+class Pool {
+ public:
+  // Returns false, having done nothing, if another thread has the pool.
+  bool tryRun(Job& job, int helpers) {
+    const std::unique_lock<std::mutex> ownership(owner_, std::try_to_lock);
+    if (!ownership) return false;
+    if (helpers != helpers_) resize(helpers);
+    job_ = &job;
+    announce();
+    job.work();
+    // A helper counts itself before it looks for the job, so after this none can still be holding it.
+    job_ = nullptr;
+    while (visitors_ > 0) std::this_thread::yield();
+    return true;
+  }
+
+  void stop() {
+    const std::lock_guard<std::mutex> ownership(owner_);
+    resize(0);
+  }
+
+ private:
+  void announce() {
+    ++generation_;
+    if (sleepers_ == 0) return;
+    // Taking the lock waits out a helper that has checked the generation but is not yet asleep.
+    { const std::lock_guard<std::mutex> lock(sleep_); }
+    wake_.notify_all();
+  }
+
+  void resize(int helpers) {
+    isStopping_ = true;
+    announce();
+    for (std::thread& thread : threads_) thread.join();
+    threads_.clear();
+    isStopping_ = false;
+    helpers_ = helpers;
+    try {
+      for (int index = 0; index < helpers; ++index) threads_.emplace_back(&Pool::serve, this, generation_.load());
+    } catch (const std::system_error&) {
+      // The system allows no more threads. Those that did start share the work.
+    }
+  }
+
+  void awaitNews(unsigned seen) {
+    const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
+    while (generation_ == seen) {
+      if (std::chrono::steady_clock::now() < deadline) {
+        std::this_thread::yield();
+        continue;
+      }
+      std::unique_lock<std::mutex> lock(sleep_);
+      ++sleepers_;
+      wake_.wait(lock, [&] { return generation_ != seen; });
+      --sleepers_;
+    }
+  }
+
+  void serve(unsigned seen) {
+    while (true) {
+      awaitNews(seen);
+      seen = generation_;
+      if (isStopping_) return;
+      ++visitors_;
+      if (Job* job = job_) job->work();
+      --visitors_;
+    }
+  }
+
+  std::mutex owner_, sleep_;
+  std::condition_variable wake_;
+  std::vector<std::thread> threads_;
+  int helpers_ = 0;
+  std::atomic<Job*> job_{nullptr};
+  std::atomic<unsigned> generation_{0};
+  std::atomic<int> visitors_{0}, sleepers_{0};
+  std::atomic<bool> isStopping_{false};
+};
+
+// Never destroyed: the process may exit while another thread is inside it.
+Pool& pool() {
+  static Pool* const instance = new Pool;
+  return *instance;
+}
+
+}  // namespace
+
+void setThreadCount(int count) { threadCount = count; }
+
+int availableThreads() { return isInsideJob ? 1 : threadCount.load(); }
+
+void stopThreads() { pool().stop(); }
+
+void shareRange(Index count, Index grain, RangeFunction function, const void* context) {
+  if (count <= 0) return;
+  const int threads = count < 2 * grain ? 1 : availableThreads();
+  if (threads > 1) {
+    Job job(count, lesser(count / grain, threads * kPartsPerThread), function, context);
+    if (pool().tryRun(job, threads - 1)) return job.rethrow();
+  }
+  function(context, 0, count);
+}
+
+}  // namespace tapescope

@@ -1,0 +1,99 @@
+// What every kernel gets before it runs: operands that do not overlap, and float32 in place of halves.
+#include <cstdint>
+
+#include "core/elements.h"
+#include "core/scratch.h"
+#include "kernels/kernels.h"
+
+namespace tapescope {
+namespace {
+
+using KernelFunction = void (*)(const Call&);
+
+struct KernelEntry {
+  KernelFunction run;
+  // Whether the kernel takes halves as they are, which those that do no arithmetic can.
+  bool takesHalves;
+};
+
+KernelEntry entryFor(Kernel kernel) {
+  switch (kernel) {
+    case Kernel::Map: return {map, false};
+    case Kernel::Cast: return {cast, true};
+    case Kernel::Reduce: return {reduce, false};
+    case Kernel::ArgReduce: return {argReduce, false};
+    case Kernel::Softmax: return {softmax, false};
+    case Kernel::CrossEntropy: return {crossEntropy, false};
+    case Kernel::Copy: return {copy, true};
+    case Kernel::OneHot: return {oneHot, true};
+    case Kernel::BandPart: return {bandPart, true};
+    case Kernel::Range: return {range, false};
+    case Kernel::MatMul: return {matMul, false};
+    case Kernel::Random: return {random, true};
+    case Kernel::Multinomial: return {multinomial, false};
+    case Kernel::Update: return {update, false};
+    case Kernel::Statistics: return {statistics, true};
+    case Kernel::Histogram: return {histogram, true};
+    default: break;
+  }
+  refuse("there is no such kernel.");
+}
+
+bool overlap(const Operand& a, const Operand& b) {
+  const uint64_t aStart = reinterpret_cast<uintptr_t>(a.data), bStart = reinterpret_cast<uintptr_t>(b.data);
+  return aStart < bStart + b.bytes() && bStart < aStart + a.bytes() && a.size > 0 && b.size > 0;
+}
+
+// Elementwise kernels read each element before they write it, so an output may be exactly one of their inputs.
+void checkOverlaps(const Call& call) {
+  const bool worksInPlace = call.kernel == Kernel::Map || call.kernel == Kernel::Update;
+  for (int output = call.inputCount; output < call.operandCount(); ++output) {
+    for (int other = 0; other < output; ++other) {
+      const Operand &a = call.operands[output], &b = call.operands[other];
+      if (!overlap(a, b)) continue;
+      const bool isSame = a.data == b.data && a.size == b.size && a.dtype == b.dtype;
+      require(worksInPlace && other < call.inputCount && isSame, "outputs that share no memory with other operands");
+    }
+  }
+}
+
+void castBetween(const Operand& source, const Operand& target) {
+  Call call;
+  call.kernel = Kernel::Cast;
+  call.inputCount = call.outputCount = call.parameterCount = 1;
+  call.operands[0] = source;
+  call.operands[1] = target;
+  call.parameters[0] = 0;
+  cast(call);
+}
+
+void runInFloat32(KernelFunction run, const Call& call, DType half) {
+  Call wide = call;
+  Scratch<float> buffers[kMaxOperands];
+  for (int index = 0; index < call.operandCount(); ++index) {
+    Operand& operand = wide.operands[index];
+    // Once widened, float32 and both halves would look alike to the kernel's own checks.
+    if (!isHalf(operand.dtype) && operand.dtype != DType::Float32) continue;
+    operand.expectDType(half);
+    operand.dtype = DType::Float32;
+    operand.data = buffers[index].reset(operand.size);
+    if (index < call.inputCount) castBetween(call.operands[index], operand);
+  }
+  run(wide);
+  for (int index = 0; index < call.outputCount; ++index) {
+    if (call.output(index).dtype == half) castBetween(wide.output(index), call.output(index));
+  }
+}
+
+}  // namespace
+
+void execute(const Call& call) {
+  checkOverlaps(call);
+  const KernelEntry entry = entryFor(call.kernel);
+  for (int index = 0; index < call.operandCount() && !entry.takesHalves; ++index) {
+    if (isHalf(call.operands[index].dtype)) return runInFloat32(entry.run, call, call.operands[index].dtype);
+  }
+  entry.run(call);
+}
+
+}  // namespace tapescope
