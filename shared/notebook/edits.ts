@@ -1,0 +1,121 @@
+// Every change to a notebook is an edit. The server puts them in order, and each page applies the same ones.
+import { z } from 'zod'
+import { type Cell, CELL_ID, CELL_TYPES, newCell, type Notebook } from './document.ts'
+import { appendOutput, isRich, type MimeBundle, type Output } from './outputs.ts'
+
+export const cellIdSchema = z.string().regex(CELL_ID)
+const cellType = z.enum(CELL_TYPES)
+const index = z.number().int().nonnegative()
+
+/** The edits that a page may ask for. */
+export const userEditSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('insert'), cell: cellIdSchema, index, cellType, source: z.string() }),
+  z.object({ type: z.literal('delete'), cell: cellIdSchema }),
+  /** Brings back the cell that was deleted last, with its outputs and metadata. */
+  z.object({ type: z.literal('undelete') }),
+  z.object({ type: z.literal('move'), cell: cellIdSchema, index }),
+  z.object({ type: z.literal('set-source'), cell: cellIdSchema, source: z.string() }),
+  z.object({ type: z.literal('set-type'), cell: cellIdSchema, cellType }),
+])
+
+export type UserEdit = z.infer<typeof userEditSchema>
+
+/** The edits that running cells makes. */
+export type RunEdit =
+  | { type: 'queued'; cell: string; source: string }
+  | { type: 'dequeued'; cell: string }
+  | { type: 'started'; cell: string; source: string; executionCount: number }
+  | { type: 'output'; cell: string; output: Output }
+  | { type: 'display-updated'; cell: string; displayId: string; data: MimeBundle }
+  | { type: 'finished'; cell: string; ok: boolean; milliseconds?: number; errorLine?: number }
+  | { type: 'kernel-ended' }
+
+export type Edit = UserEdit | RunEdit | { type: 'replaced'; notebook: Notebook }
+
+/** A notebook that is open, with what only lasts while it is. */
+export interface EditedNotebook extends Notebook {
+  readonly deleted?: readonly { readonly cell: Cell; readonly index: number }[]
+}
+
+const UNDELETE_DEPTH = 20
+
+function withType(cell: Cell, type: Cell['type']): Cell {
+  if (type === cell.type) return cell
+  // nbformat allows attachments on text cells only.
+  const { attachments: _, ...codeFields } = cell.otherFields
+  return { ...newCell(cell.id, type, cell.source), otherFields: type === 'code' ? codeFields : cell.otherFields }
+}
+
+function withoutKernelState(cell: Cell): Cell {
+  if (cell.run === undefined && !cell.outputs.some((output) => isRich(output) && output.transient)) return cell
+  const outputs = cell.outputs.map((output) => (isRich(output) ? { ...output, transient: undefined } : output))
+  return { ...cell, run: undefined, outputs }
+}
+
+function editCell(cell: Cell, edit: Exclude<Extract<Edit, { cell: string }>, { index: number }>): Cell {
+  if (edit.type === 'set-source') return { ...cell, source: edit.source }
+  if (edit.type === 'set-type') return withType(cell, edit.cellType)
+  // A cell that became text while it ran takes no more outputs.
+  if (cell.type !== 'code') return cell
+  switch (edit.type) {
+    case 'queued':
+      return cell.run?.state === 'running' ? cell : { ...cell, run: { state: 'queued', source: edit.source } }
+    case 'dequeued':
+      return cell.run?.state === 'queued' ? { ...cell, run: undefined } : cell
+    case 'started':
+      return {
+        ...cell,
+        outputs: [],
+        executionCount: edit.executionCount,
+        run: { state: 'running', source: edit.source },
+      }
+    case 'output':
+      return { ...cell, outputs: appendOutput(cell.outputs, edit.output) }
+    case 'display-updated': {
+      const update = (output: Output): Output =>
+        isRich(output) && output.transient?.displayId === edit.displayId ? { ...output, data: edit.data } : output
+      return { ...cell, outputs: cell.outputs.map(update) }
+    }
+    case 'finished': {
+      const { milliseconds, errorLine } = edit
+      return { ...cell, run: cell.run && { ...cell.run, state: edit.ok ? 'done' : 'failed', milliseconds, errorLine } }
+    }
+    default:
+      return cell
+  }
+}
+
+/** The notebook after an edit. An edit to a cell that is gone, as when two pages race, changes nothing. */
+export function applyEdit(notebook: EditedNotebook, edit: Edit): EditedNotebook {
+  const { cells, deleted = [] } = notebook
+  if (edit.type === 'replaced') return edit.notebook
+  if (edit.type === 'kernel-ended') return { ...notebook, cells: cells.map(withoutKernelState) }
+  if (edit.type === 'undelete') {
+    const last = deleted.at(-1)
+    if (last === undefined) return notebook
+    const isBack = cells.some((cell) => cell.id === last.cell.id)
+    return {
+      ...notebook,
+      cells: isBack ? cells : cells.toSpliced(last.index, 0, last.cell),
+      deleted: deleted.slice(0, -1),
+    }
+  }
+
+  const at = cells.findIndex((cell) => cell.id === edit.cell)
+  if (edit.type === 'insert') {
+    if (at >= 0) return notebook
+    return { ...notebook, cells: cells.toSpliced(edit.index, 0, newCell(edit.cell, edit.cellType, edit.source)) }
+  }
+  if (at < 0) return notebook
+  if (edit.type === 'move') return { ...notebook, cells: cells.toSpliced(at, 1).toSpliced(edit.index, 0, cells[at]) }
+  if (edit.type === 'delete') {
+    const entry = { cell: withoutKernelState(cells[at]), index: at }
+    return { ...notebook, cells: cells.toSpliced(at, 1), deleted: [...deleted, entry].slice(-UNDELETE_DEPTH) }
+  }
+  return { ...notebook, cells: cells.with(at, editCell(cells[at], edit)) }
+}
+
+/** Whether an edit can change what is saved. */
+export function changesFile(edit: Edit): boolean {
+  return !['queued', 'dequeued', 'finished', 'kernel-ended', 'replaced'].includes(edit.type)
+}

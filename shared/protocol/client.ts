@@ -1,0 +1,65 @@
+// What a page and the server say to each other. The server checks every message that it receives against its schema.
+import { z } from 'zod'
+import { cellIdSchema, type Edit, type EditedNotebook, userEditSchema } from '../notebook/edits.ts'
+import type { Output } from '../notebook/outputs.ts'
+import { type TapeEvent, tapeRequestSchema, type TapeResponse } from '../recording/messages.ts'
+import type { Engine } from './kernel.ts'
+
+export const SOCKET_PATH = '/socket'
+export const MAX_CLIENT_MESSAGE_BYTES = 8 * 1024 * 1024
+
+/** The close code for a notebook that cannot be opened. Trying again would not help. */
+export const CLOSE_REFUSED = 4000
+
+export const clientMessageSchema = z.discriminatedUnion('type', [
+  /** A page numbers its edits from 1, so that one sent again after a lost connection applies only once. */
+  z.object({ type: z.literal('edit'), edit: userEditSchema, serial: z.number().int().positive() }),
+  z.object({ type: z.literal('run'), cells: z.array(cellIdSchema).max(100_000) }),
+  z.object({ type: z.literal('evaluate'), code: z.string() }),
+  z.object({ type: z.literal('interrupt') }),
+  z.object({ type: z.literal('restart') }),
+  z.object({ type: z.literal('save') }),
+  z.object({ type: z.literal('resolve-conflict'), keep: z.enum(['page', 'disk']) }),
+  z.object({ type: z.literal('tape-request'), id: z.number().int(), request: tapeRequestSchema }),
+])
+
+export type ClientMessage = z.infer<typeof clientMessageSchema>
+
+export type KernelStatus =
+  | { state: 'starting' }
+  | { state: 'idle' | 'busy' | 'interrupting'; engine: Engine }
+  | { state: 'dead'; reason: string }
+
+export type SaveStatus = { state: 'saved' | 'unsaved' | 'conflict' } | { state: 'failed'; reason: string }
+
+/** One item of the console's transcript. */
+export type ConsoleEntry = { type: 'input'; code: string } | { type: 'output'; output: Output } | { type: 'done' }
+
+/** All that a page needs to catch up. It is the first message on a socket, and is sent again to a page that fell behind. */
+export interface Snapshot {
+  type: 'snapshot'
+  name: string
+  notebook: EditedNotebook
+  /** The number of the last edit that `notebook` includes. */
+  revision: number
+  /** The serial of the last edit from this page that it includes. */
+  acknowledged: number
+  kernel: KernelStatus
+  save: SaveStatus
+  console: readonly ConsoleEntry[]
+  tape: readonly TapeEvent[]
+}
+
+export type ServerMessage =
+  | Snapshot
+  | { type: 'edit'; revision: number; edit: Edit; origin?: { page: string; serial: number } }
+  | { type: 'kernel'; status: KernelStatus }
+  | { type: 'save'; status: SaveStatus }
+  | { type: 'console'; entry: ConsoleEntry }
+  | { type: 'tape'; event: TapeEvent }
+  | { type: 'tape-response'; id: number; response: TapeResponse }
+  | { type: 'tape-failure'; id: number; reason: string }
+  /** The notebook cannot be opened. The socket closes next. */
+  | { type: 'refused'; reason: string }
+  /** The UI was rebuilt. */
+  | { type: 'reload' }

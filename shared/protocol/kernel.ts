@@ -1,0 +1,48 @@
+// What the server and a kernel process say to each other.
+import { z } from 'zod'
+import { outputSchema } from '../notebook/outputs.ts'
+import type { TapeEvent, TapeRequest, TapeResponse } from '../recording/messages.ts'
+
+/** The server carries what the recorder says without looking inside it. */
+const isObject = (value: unknown): boolean => typeof value === 'object' && value !== null
+
+/** One execution of a cell or of a console input. */
+export interface RunRequest {
+  /** Unique in a kernel. Outputs carry it, however late they come. */
+  run: number
+  /** The cell's id, or a name for the console input. */
+  source: string
+  /** What the user calls it, as in "cell 3". */
+  label: string
+  code: string
+  /** Null for console input. */
+  executionCount: number | null
+}
+
+export type KernelCommand =
+  | ({ type: 'execute' } & RunRequest)
+  | { type: 'interrupt' }
+  | { type: 'tape-request'; id: number; request: TapeRequest }
+
+const engineSchema = z.object({ instructionSet: z.string(), threads: z.number() })
+export type Engine = z.infer<typeof engineSchema>
+
+const run = z.number()
+
+export const kernelEventSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('ready'), engine: engineSchema }),
+  z.object({ type: z.literal('output'), run, output: outputSchema }),
+  z.object({ type: z.literal('display-updated'), run, displayId: z.string(), data: z.record(z.string(), z.unknown()) }),
+  z.object({
+    type: z.literal('finished'),
+    run,
+    ok: z.boolean(),
+    milliseconds: z.number(),
+    errorLine: z.number().optional(),
+  }),
+  z.object({ type: z.literal('tape'), event: z.custom<TapeEvent>(isObject) }),
+  z.object({ type: z.literal('tape-response'), id: z.number(), response: z.custom<TapeResponse>() }),
+  z.object({ type: z.literal('tape-failure'), id: z.number(), reason: z.string() }),
+])
+
+export type KernelEvent = z.infer<typeof kernelEventSchema>
