@@ -1,0 +1,56 @@
+import { createRequire } from 'node:module'
+import { join } from 'node:path'
+import { runInThisContext } from 'node:vm'
+
+/** Names that packages look for to learn where they run. */
+const SNIFFED_NAMES = new Set(['window', 'document', 'self', 'navigator', 'location', 'define', 'module', 'exports'])
+
+type Evaluate = (code: string) => unknown
+
+const EVALUATOR = "function () { 'use strict'; return eval(arguments[0]) }"
+
+/**
+ * The variables that cells share. They are properties of the global object, so that a function can use one that a later
+ * cell declares, at full speed. A name that Node or a package relies on, as in `const process = …`, must not be replaced
+ * there. It becomes a variable of a scope around the cells that follow.
+ */
+export class CellScope {
+  private readonly globals: Set<string> = new Set()
+  private readonly shadows: Set<string> = new Set()
+  private evaluateInScope: Evaluate = runInThisContext(`(${EVALUATOR})`, { filename: import.meta.url }) as Evaluate
+
+  constructor(folder: string) {
+    this.shadow('require', createRequire(join(folder, 'cell.js')))
+  }
+
+  /** Evaluates a compiled cell. `url` is what stack traces call it. */
+  evaluate(code: string, declared: readonly string[], url: string): unknown {
+    for (const name of declared) {
+      if (this.globals.has(name) || this.shadows.has(name)) continue
+      if (name in globalThis || SNIFFED_NAMES.has(name)) this.shadow(name, Reflect.get(globalThis, name))
+      else this.globals.add(name)
+    }
+    return this.evaluateInScope.call(undefined, `${code}\n//# sourceURL=${url}`)
+  }
+
+  /** A name keeps its old value until the new one is ready, so a declaration that fails loses nothing. */
+  declare(names: readonly string[]): void {
+    this.setWritable(names, true)
+  }
+
+  seal(names: readonly string[]): void {
+    this.setWritable(names, false)
+  }
+
+  private setWritable(names: readonly string[], writable: boolean): void {
+    for (const name of names) {
+      if (this.globals.has(name)) Object.defineProperty(globalThis, name, { writable, configurable: true })
+    }
+  }
+
+  private shadow(name: string, initial: unknown): void {
+    const enclose = this.evaluateInScope.call(undefined, `(${name}) => ${EVALUATOR}`) as (value: unknown) => Evaluate
+    this.evaluateInScope = enclose(initial)
+    this.shadows.add(name)
+  }
+}

@@ -1,0 +1,74 @@
+// Showing a value is not a read-out: it goes around `item()` and `dataSync()`, which tell the recorder.
+import { inspect, type InspectOptionsStylized } from 'node:util'
+import { SHORT_DTYPE_NAMES } from '../../../shared/dtype.ts'
+import { briefNumber, TENSOR_MIME, type TensorDisplay } from '../../../shared/notebook/displays.ts'
+import { clipText, type RichOutput } from '../../../shared/notebook/outputs.ts'
+import { formatShape, sizeOf } from '../../../shared/shape.ts'
+import { histogramOf, statisticsOf } from '../../runtime/native/statistics.ts'
+import { Tensor } from '../../runtime/tensor.ts'
+import { valuesOf } from '../../runtime/values.ts'
+
+export type Description = Pick<RichOutput, 'data' | 'transient'>
+
+const HISTOGRAM_BINS = 32
+const PREVIEW_ELEMENTS = 12
+const NESTED_PREVIEW_ELEMENTS = 6
+
+/** The first elements on one line, nested as the tensor is. */
+function previewOf(tensor: Tensor, limit: number): string {
+  const { dims, dtype } = tensor
+  const storage = tensor.storage.subarray(0, limit)
+  const values = valuesOf({ dtype, dims: [storage.length], storage })
+  const format = (axis: number, offset: number): string => {
+    if (axis === dims.length) {
+      const value = values[offset]
+      if (dtype === 'bool') return String(value !== 0)
+      return typeof value === 'bigint' ? String(value) : briefNumber(value)
+    }
+    const stride = sizeOf(dims, axis + 1)
+    const parts: string[] = []
+    for (let index = 0; index < dims[axis] && parts.at(-1) !== '…'; index++) {
+      parts.push(offset + index * stride < limit ? format(axis + 1, offset + index * stride) : '…')
+    }
+    return `[${parts.join(', ')}]`
+  }
+  return tensor.size === 0 ? '[]' : format(0, 0)
+}
+
+function describeTensor(tensor: Tensor): TensorDisplay {
+  const { dtype, shape, device } = tensor
+  const summary = { dtype, shape, device, preview: previewOf(tensor, PREVIEW_ELEMENTS), values: tensor.summary() }
+  const { min, max, sum, sumOfSquares, nans, infinities } = statisticsOf(tensor)
+  const count = tensor.size - nans - infinities
+  if (count < 2 || !Number.isFinite(sumOfSquares)) return { ...summary, nans, infinities }
+  const mean = sum / count
+  const std = min === max ? 0 : Math.sqrt(Math.max(sumOfSquares / count - mean * mean, 0))
+  const histogram = min < max ? Array.from(histogramOf(tensor, min, max, HISTOGRAM_BINS)) : [count]
+  return { ...summary, nans, infinities, statistics: { min, max, mean, std, histogram } }
+}
+
+function inspectBriefly(this: Tensor, _depth: number, options: InspectOptionsStylized): string {
+  const preview = previewOf(this, NESTED_PREVIEW_ELEMENTS)
+  if (this.rank === 0) return options.stylize(preview, 'number')
+  return `${options.stylize(SHORT_DTYPE_NAMES[this.dtype] + formatShape(this.dims), 'undefined')} ${preview}`
+}
+
+/** Tensors inside other values take one line each. `console.log` keeps their full form, as it has outside a cell. */
+function inspectWithBriefTensors(value: unknown, colors: boolean): string {
+  const full = Tensor.prototype[inspect.custom]
+  Reflect.set(Tensor.prototype, inspect.custom, inspectBriefly)
+  try {
+    return inspect(value, { colors, depth: 4, breakLength: 72 })
+  } finally {
+    Reflect.set(Tensor.prototype, inspect.custom, full)
+  }
+}
+
+export function describe(value: unknown, colors: boolean, quotesStrings: boolean): Description {
+  if (value instanceof Tensor) {
+    const data = { [TENSOR_MIME]: describeTensor(value), 'text/plain': value.toString() }
+    return { data, transient: { tensorId: value.id } }
+  }
+  const text = typeof value === 'string' && !quotesStrings ? value : inspectWithBriefTensors(value, colors)
+  return { data: { 'text/plain': clipText(text) } }
+}

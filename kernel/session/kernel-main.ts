@@ -1,0 +1,76 @@
+// The entry point of a kernel process, which the server starts in the notebook's folder.
+import { Console } from 'node:console'
+import { StringDecoder } from 'node:string_decoder'
+import type { KernelCommand } from '../../shared/protocol/kernel.ts'
+import { Outbox } from './link/outbox.ts'
+import { ServerLink, TICK_MS } from './link/server-link.ts'
+
+// The link comes first: it ends this process if the server goes away while the runtime loads or builds.
+const link = new ServerLink()
+const { Session } = await import('./session.ts')
+const { engine } = await import('../runtime/native/addon.ts')
+
+const outbox = new Outbox((event) => link.send(event))
+const session = new Session({
+  folder: process.cwd(),
+  colors: true,
+  emit: (event) => outbox.post(event),
+  attention: {
+    flag: link.attention,
+    serve() {
+      link.poll(handle)
+      if (performance.now() - lastTick >= TICK_MS / 2) tick()
+    },
+  },
+})
+
+let lastTick = 0
+
+function tick(): void {
+  lastTick = performance.now()
+  session.flush()
+  outbox.tick()
+}
+
+function handle(command: KernelCommand): void {
+  switch (command.type) {
+    case 'execute':
+      void session.execute(command)
+      break
+    case 'interrupt':
+      session.interrupt()
+      break
+    case 'tape-request':
+      try {
+        outbox.post({ type: 'tape-response', id: command.id, response: session.recorder.answer(command.request) })
+      } catch (error) {
+        outbox.post({ type: 'tape-failure', id: command.id, reason: String(error) })
+      }
+  }
+}
+
+/** Sends what is written to a standard stream to the cell that wrote it. */
+function capture(name: 'stdout' | 'stderr'): void {
+  const decoder = new StringDecoder()
+  process[name].write = (chunk: string | Uint8Array, ...rest: unknown[]): boolean => {
+    const text = typeof chunk === 'string' ? chunk : decoder.write(chunk)
+    if (text) outbox.post({ type: 'output', run: session.currentRun, output: { output_type: 'stream', name, text } })
+    const done = rest.at(-1)
+    if (typeof done === 'function') process.nextTick(done)
+    return true
+  }
+}
+
+capture('stdout')
+capture('stderr')
+// The usual console passes a callback with each write, to ignore errors, and a busy loop would pile those up.
+Object.assign(console, new Console({ stdout: process.stdout, stderr: process.stderr, ignoreErrors: false }))
+process.on('uncaughtException', (error) => session.reportUncaught(error))
+process.on('unhandledRejection', (reason) => session.reportUncaught(reason))
+process.on('exit', () => {
+  tick()
+  link.drain()
+})
+setInterval(tick, TICK_MS)
+link.listen(handle)
+link.send({ type: 'ready', engine: { ...engine } })

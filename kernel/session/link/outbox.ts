@@ -1,0 +1,56 @@
+import { clipText, MAX_OUTPUTS } from '../../../shared/notebook/outputs.ts'
+import type { KernelEvent } from '../../../shared/protocol/kernel.ts'
+
+type OutputEvent = Extract<KernelEvent, { type: 'output' }>
+
+/** How many outputs go out at once in each tick, before the rest are held and joined. */
+const IMMEDIATE_OUTPUTS = 20
+const MAX_HELD_TEXT = 1_000_000
+
+/**
+ * Paces a kernel's outputs. The first few of a tick leave at once, so a line printed before a long native call is seen.
+ * A flood is joined and cut here, because a notebook would keep only its ends anyway.
+ */
+export class Outbox {
+  private readonly send: (event: KernelEvent) => void
+  private held: OutputEvent[] = []
+  private allowance: number = IMMEDIATE_OUTPUTS
+
+  constructor(send: (event: KernelEvent) => void) {
+    this.send = send
+  }
+
+  post(event: KernelEvent): void {
+    if (event.type !== 'output') this.release()
+    else if (this.allowance-- <= 0) return this.hold(event)
+    this.emit(event)
+  }
+
+  tick(): void {
+    this.release()
+    this.allowance = IMMEDIATE_OUTPUTS
+  }
+
+  private hold(event: OutputEvent): void {
+    const { output } = event
+    const last = this.held.at(-1)
+    const before = last?.run === event.run ? last.output : undefined
+    if (output.output_type === 'stream' && before?.output_type === 'stream' && before.name === output.name) {
+      before.text += output.text
+      if (before.text.length > MAX_HELD_TEXT) before.text = clipText(before.text)
+      return
+    }
+    // What stays is more than a notebook keeps at either end, so the notebook makes the cut, and says so.
+    if (this.held.push(event) === 3 * MAX_OUTPUTS) this.held.splice(MAX_OUTPUTS, MAX_OUTPUTS)
+  }
+
+  private release(): void {
+    for (const event of this.held.splice(0)) this.emit(event)
+  }
+
+  private emit(event: KernelEvent): void {
+    if (event.type === 'output' && event.output.output_type === 'stream')
+      event.output.text = clipText(event.output.text)
+    this.send(event)
+  }
+}

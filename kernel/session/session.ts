@@ -1,0 +1,178 @@
+import { AsyncLocalStorage } from 'node:async_hooks'
+import { setImmediate as nextTurn } from 'node:timers/promises'
+import type { MimeBundle, Output, RichOutput } from '../../shared/notebook/outputs.ts'
+import type { KernelEvent, RunRequest } from '../../shared/protocol/kernel.ts'
+import * as tf from '../api/index.ts'
+import { FlightRecorder } from '../debugger/index.ts'
+import { hooks } from '../runtime/hooks.ts'
+import { CellScope } from './cell-scope.ts'
+import { Displays } from './display/displays.ts'
+import { ErrorReporter, labelOfPath, type UserSource } from './error-report.ts'
+import { ModuleLoader, pickExports } from './modules.ts'
+import { type ProbeHost, Probes } from './probes.ts'
+import { type CellContext, compileCell } from './transform/cell.ts'
+import { positionMapper } from './transform/positions.ts'
+
+/** Enough to reach the user's line from deep inside a package. */
+const STACK_DEPTH = 50
+
+/** How a front door (the server's kernel, or the command line) connects to a session. */
+export interface SessionOptions {
+  /** Where imports are resolved from. */
+  readonly folder: string
+  emit(event: KernelEvent): void
+  /** Whether results may have ANSI colours. */
+  readonly colors: boolean
+  /** When another thread sets `flag[0]`, running code calls `serve` at its next op, call or loop iteration. */
+  readonly attention?: { readonly flag: Int32Array; serve(): void }
+}
+
+class Interrupted extends Error {
+  override readonly name: string = 'Interrupted'
+}
+
+/** What the code of one execution shares, callbacks that fire after it included. */
+interface Run {
+  readonly id: number
+  isInterrupted: boolean
+  /** Ends the wait for the run's code, which may be waiting for something that never comes. */
+  abandon?: () => void
+}
+
+type CellFunction = (probes: Probes, context: CellContext) => Promise<[unknown] | undefined>
+
+/** Runs user code with the recorder on. It takes over the process's globals, so a process has one. */
+export class Session implements ProbeHost {
+  readonly recorder: FlightRecorder
+  readonly attention: Int32Array
+  private readonly options: SessionOptions
+  private readonly scope: CellScope
+  private readonly modules: ModuleLoader
+  private readonly displays: Displays
+  private readonly cellContext: CellContext
+  private readonly errors: ErrorReporter = new ErrorReporter()
+  private readonly runs: AsyncLocalStorage<Run> = new AsyncLocalStorage()
+  private latest: Run = { id: 0, isInterrupted: false }
+
+  constructor(options: SessionOptions) {
+    this.options = options
+    this.attention = options.attention?.flag ?? new Int32Array(1)
+    this.recorder = new FlightRecorder({ emit: (event) => options.emit({ type: 'tape', event }) })
+    this.scope = new CellScope(options.folder)
+    this.modules = new ModuleLoader(options.folder, ({ url, path, text, sites, rewrites }) => {
+      this.errors.addSource(url, { label: labelOfPath(path), text, toOriginal: positionMapper(rewrites) })
+      return new Probes(this, path, sites)
+    })
+    this.displays = new Displays(options.colors, (output) => this.show(output))
+    this.cellContext = {
+      declare: (names) => this.scope.declare(names),
+      seal: (names) => this.scope.seal(names),
+      named: (fn, name) => Object.defineProperty(fn, 'name', { value: name }),
+      import: (specifier, importOptions) => this.modules.import(specifier, importOptions),
+      pick: pickExports,
+      meta: { url: this.modules.importerUrl, dirname: options.folder },
+    }
+
+    Object.assign(globalThis, { tf }, this.displays.globals)
+    Error.stackTraceLimit = STACK_DEPTH
+    this.recorder.attach()
+    hooks.poll = () => {
+      if (this.attention[0] !== 0) this.attend()
+    }
+  }
+
+  /** The run that the calling code belongs to. */
+  get currentRun(): number {
+    return (this.runs.getStore() ?? this.latest).id
+  }
+
+  /** Runs a cell or a console input, and says whether it ended without an error. One runs at a time. */
+  async execute({ run: id, source, label, code, executionCount }: RunRequest): Promise<boolean> {
+    // The request may have been served from the middle of an earlier cell's callback, which must finish first.
+    // An interrupt that comes meanwhile still applies to this run.
+    const run: Run = (this.latest = { id, isInterrupted: false, abandon: () => {} })
+    await nextTurn()
+    const start = performance.now()
+    const emitOutput = (output: Output): void => this.options.emit({ type: 'output', run: id, output })
+    let toOriginal: UserSource['toOriginal'] = (position) => position
+    const cell: UserSource = { label, text: code, toOriginal: (position) => toOriginal(position) }
+
+    const evaluate = async (): Promise<void> => {
+      this.stopIfInterrupted()
+      const compiled = compileCell(code)
+      const url = `tapescope-cell-${id}`
+      toOriginal = positionMapper(compiled.rewrites)
+      this.errors.addSource(url, cell)
+      const body = this.scope.evaluate(compiled.code, compiled.declared, url) as CellFunction
+      const result = await body(new Probes(this, source, compiled.sites), this.cellContext)
+      this.stopIfInterrupted()
+      const shown = this.displays.describeResult(result?.[0])
+      if (shown) emitOutput({ output_type: 'execute_result', execution_count: executionCount, metadata: {}, ...shown })
+    }
+
+    let failure: { errorLine: number | undefined } | undefined
+    this.recorder.beginRun({ source, label })
+    try {
+      await new Promise<void>((resolve, reject) => {
+        // A turn later, so that code which is running throws first, and the error has its line.
+        run.abandon = () => setImmediate(() => reject(new Interrupted('The run was stopped while it waited.')))
+        this.runs.run(run, evaluate).then(resolve, reject)
+      })
+    } catch (error) {
+      const { output, frames } = this.errors.report(error, cell)
+      emitOutput(output)
+      failure = { errorLine: frames.find((frame) => frame.source === cell)?.position.line }
+    }
+    run.abandon = undefined
+    this.recorder.endRun()
+    this.flush()
+    this.options.emit({ type: 'finished', run: id, ok: !failure, milliseconds: performance.now() - start, ...failure })
+    return !failure
+  }
+
+  /** Runs a file as an ES module. Its run lasts as long as the process, because its callbacks are part of it. */
+  async runFile(path: string): Promise<void> {
+    this.recorder.beginRun({ source: path, label: labelOfPath(path) })
+    process.once('exit', () => this.recorder.endRun())
+    await this.modules.runEntry(path)
+  }
+
+  /** Stops the run in progress, and also the callback of an earlier one if that is what holds the thread. */
+  interrupt(): void {
+    const running = this.runs.getStore()
+    if (running !== undefined) running.isInterrupted = true
+    if (this.latest.abandon === undefined) return
+    this.latest.isInterrupted = true
+    this.latest.abandon()
+  }
+
+  attend(): void {
+    this.attention[0] = 0
+    this.options.attention?.serve()
+    this.stopIfInterrupted()
+  }
+
+  stopIfInterrupted(): void {
+    if (!this.runs.getStore()?.isInterrupted) return
+    // Left set, so that a loop that catches the error meets it again at once.
+    this.attention[0] = 1
+    throw new Interrupted('The run was stopped. Its variables are kept.')
+  }
+
+  /** Shows an error that no cell was waiting for, under the cell whose callback threw it. */
+  reportUncaught(error: unknown): void {
+    if (error instanceof Interrupted) return
+    this.options.emit({ type: 'output', run: this.currentRun, output: this.errors.report(error).output })
+  }
+
+  /** Sends the live displays that have changed. */
+  flush(): void {
+    this.displays.flush()
+  }
+
+  private show(output: RichOutput): (data: MimeBundle) => void {
+    const run = this.currentRun
+    this.options.emit({ type: 'output', run, output })
+    return (data) => this.options.emit({ type: 'display-updated', run, displayId: output.transient!.displayId!, data })
+  }
+}
