@@ -1,0 +1,46 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { Command, InvalidArgumentError } from 'commander'
+import { PACKAGE_ROOT } from '../runtime/package-root.ts'
+import { CommandError } from './command-error.ts'
+
+function parsePort(text: string): number {
+  if (!/^\d{1,5}$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError('A port is from 0 to 65535.')
+  return Number(text)
+}
+
+/** Runs the `tapescope` command. Each subcommand loads its own modules, so the server never loads the runtime. */
+export async function main(args: readonly string[]): Promise<void> {
+  const manifest = JSON.parse(readFileSync(join(PACKAGE_ROOT, 'package.json'), 'utf8')) as Record<string, string>
+  const program = new Command('tapescope')
+    .description(manifest.description)
+    .version(manifest.version)
+    .enablePositionalOptions()
+    .showHelpAfterError('Run "tapescope --help" for usage.')
+
+  program
+    .argument('[path]', 'a folder to serve, or a notebook to open or create', '.')
+    .option('--port <number>', 'the port to listen on; 0 picks a free one', parsePort)
+    .option('--no-open', 'do not open a browser')
+    .action(async (path: string, options: { port?: number; open: boolean }) => {
+      const { serve } = await import('./serve.ts')
+      await serve(path, options)
+    })
+
+  program
+    .command('run')
+    .description('run a .ts, .js or .ipynb file and print its output')
+    .argument('<file>')
+    .action(async (file: string) => {
+      const { run } = await import('./run.ts')
+      await run(file)
+    })
+
+  try {
+    await program.parseAsync(args, { from: 'user' })
+  } catch (error) {
+    if (!(error instanceof CommandError) && (error as Error).name !== 'TapescopeError') throw error
+    console.error(`tapescope: ${(error as Error).message}`)
+    process.exit(1)
+  }
+}

@@ -1,0 +1,59 @@
+import { realpathSync, statSync } from 'node:fs'
+import { dirname } from 'node:path'
+import { foreignLanguageOf, type Notebook } from '../../shared/notebook/document.ts'
+import { NotebookFile } from '../server/notebook-file.ts'
+import { Session } from '../session/session.ts'
+import { CommandError } from './command-error.ts'
+import { TerminalOutput } from './terminal-output.ts'
+
+function readNotebook(path: string, given: string): Notebook {
+  let notebook: Notebook
+  try {
+    notebook = new NotebookFile(path).read()
+  } catch (error) {
+    throw new CommandError(`${given} cannot be opened: ${(error as Error).message}.`)
+  }
+  const language = foreignLanguageOf(notebook)
+  if (language) throw new CommandError(`${given} is a ${language} notebook, and Tapescope runs TypeScript.`)
+  return notebook
+}
+
+/** Runs the code cells in order, and stops at the first that fails. */
+async function runNotebook(session: Session, notebook: Notebook): Promise<boolean> {
+  for (const [index, cell] of notebook.cells.filter(({ type }) => type === 'code').entries()) {
+    const run = index + 1
+    const request = { run, source: cell.id, label: `cell ${run}`, code: cell.source, executionCount: run }
+    if (!(await session.execute(request))) return false
+  }
+  return true
+}
+
+/** Runs a file in this process. Like Node, it then stays until the file's timers and sockets are done. */
+export async function run(given: string): Promise<void> {
+  if (!statSync(given, { throwIfNoEntry: false })?.isFile()) throw new CommandError(`There is no file named ${given}.`)
+  if (!/\.(m?[jt]s|ipynb)$/i.test(given)) throw new CommandError(`${given} is not a .ts, .js or .ipynb file.`)
+  const path = realpathSync(given)
+  const notebook = /\.ipynb$/i.test(given) ? readNotebook(path, given) : undefined
+  // A notebook's paths are relative to its folder, as when it is served.
+  if (notebook) process.chdir(dirname(path))
+  process.argv = [process.execPath, path]
+
+  const terminal = new TerminalOutput()
+  const colors = process.stdout.isTTY && process.stdout.hasColors()
+  const session = new Session({ folder: dirname(path), colors, emit: (event) => terminal.print(event) })
+  const exitWithFailure = (): void => terminal.afterDrain(() => process.exit(1))
+  const fail = (error: unknown): void => {
+    session.reportUncaught(error)
+    exitWithFailure()
+  }
+  const failAsStuck = (): void => fail(new Error('The program is waiting for a promise that can no longer settle.'))
+  process.on('uncaughtException', fail).on('unhandledRejection', fail).once('beforeExit', failAsStuck)
+  process.on('exit', () => {
+    session.flush()
+    terminal.printLiveDisplays()
+  })
+
+  if (notebook === undefined) await session.runFile(path).catch(fail)
+  else if (!(await runNotebook(session, notebook))) exitWithFailure()
+  process.off('beforeExit', failAsStuck)
+}

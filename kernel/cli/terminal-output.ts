@@ -1,0 +1,33 @@
+import { isRich, plainTextOf, type RichOutput } from '../../shared/notebook/outputs.ts'
+import type { KernelEvent } from '../../shared/protocol/kernel.ts'
+
+/** Prints a session's outputs as text. A live display is printed once its cell or program has ended. */
+export class TerminalOutput {
+  private readonly live: Map<string, RichOutput> = new Map()
+
+  constructor() {
+    // The reader has seen enough, as in `tapescope run FILE | head`.
+    process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : 1))
+  }
+
+  print(event: KernelEvent): void {
+    if (event.type === 'finished') this.printLiveDisplays()
+    if (event.type === 'display-updated') {
+      this.live.set(event.displayId, { output_type: 'display_data', data: event.data, metadata: {} })
+    }
+    if (event.type !== 'output') return
+    const { output } = event
+    if (isRich(output) && output.transient?.displayId) this.live.set(output.transient.displayId, output)
+    else process[output.output_type === 'error' ? 'stderr' : 'stdout'].write(plainTextOf(output))
+  }
+
+  printLiveDisplays(): void {
+    for (const output of this.live.values()) process.stdout.write(plainTextOf(output))
+    this.live.clear()
+  }
+
+  /** `process.exit` would cut off what a slow pipe has not taken yet. */
+  afterDrain(then: () => void): void {
+    process.stdout.write('', () => process.stderr.write('', then))
+  }
+}

@@ -1,0 +1,147 @@
+import { dirname } from 'node:path'
+import type { WebSocket } from 'ws'
+import type { Notebook } from '../../shared/notebook/document.ts'
+import { applyEdit, changesFile, type Edit, type EditedNotebook } from '../../shared/notebook/edits.ts'
+import { plainTextOf } from '../../shared/notebook/outputs.ts'
+import type {
+  ClientMessage,
+  ConsoleEntry,
+  KernelStatus,
+  SaveStatus,
+  ServerMessage,
+  Snapshot,
+} from '../../shared/protocol/client.ts'
+import { encodeMessage } from '../../shared/protocol/codec.ts'
+import { TapeLog } from '../../shared/recording/log.ts'
+import type { TapeEvent } from '../../shared/recording/messages.ts'
+import { Autosave, type AutosaveHost } from './autosave.ts'
+import { NotebookFile } from './notebook-file.ts'
+import { PageConnection } from './page-connection.ts'
+import { Runner, type RunnerHost } from './runner.ts'
+
+const CONSOLE_ENTRIES = 500
+const CONSOLE_TEXT = 200_000
+
+function lengthOf(entry: ConsoleEntry): number {
+  return entry.type === 'output' ? plainTextOf(entry.output).length : 0
+}
+
+/** A notebook with its file, its kernel and the pages that show it. It stays open when they close. */
+export class OpenNotebook implements AutosaveHost, RunnerHost {
+  notebook: EditedNotebook
+  private revision: number = 0
+  private readonly name: string
+  private readonly autosave: Autosave
+  private readonly runner: Runner
+  private readonly pages: Set<PageConnection> = new Set()
+  /** The serial of the last edit from each page. */
+  private readonly acknowledged: Map<string, number> = new Map()
+  private readonly tape: TapeLog = new TapeLog()
+  private readonly transcript: ConsoleEntry[] = []
+  private transcriptLength: number = 0
+
+  /** Throws if the file is not a notebook. */
+  constructor(path: string, name: string) {
+    const file = new NotebookFile(path)
+    this.name = name
+    this.notebook = file.read()
+    this.autosave = new Autosave(file, this)
+    this.runner = new Runner(dirname(path), this)
+  }
+
+  connect(socket: WebSocket, pageId: string): void {
+    this.autosave.checkDisk()
+    const page: PageConnection = new PageConnection(
+      pageId,
+      socket,
+      () => this.snapshot(pageId),
+      (message) => this.receive(page, message),
+    )
+    this.pages.add(page)
+    socket.on('close', () => this.pages.delete(page))
+  }
+
+  /** Returns a warning if the notebook could not be saved. */
+  close(): string | undefined {
+    this.runner.stop('The server was stopped.')
+    return this.autosave.close()
+  }
+
+  broadcast(message: ServerMessage): void {
+    if (this.pages.size === 0) return
+    const bytes = encodeMessage(message)
+    for (const page of this.pages) page.notify(bytes)
+  }
+
+  edit(edit: Edit, origin?: { page: string; serial: number }): void {
+    this.notebook = applyEdit(this.notebook, edit)
+    if (changesFile(edit)) this.autosave.noteChange()
+    this.broadcast({ type: 'edit', revision: ++this.revision, edit, origin })
+  }
+
+  reloaded(notebook: Notebook): void {
+    this.edit({ type: 'replaced', notebook })
+  }
+
+  addToConsole(entry: ConsoleEntry): void {
+    this.transcript.push(entry)
+    this.transcriptLength += lengthOf(entry)
+    while (this.transcript.length > CONSOLE_ENTRIES || this.transcriptLength > CONSOLE_TEXT) {
+      this.transcriptLength -= lengthOf(this.transcript.shift()!)
+    }
+    this.broadcast({ type: 'console', entry })
+  }
+
+  tapeEvent(event: TapeEvent): void {
+    this.tape.apply(event)
+    this.broadcast({ type: 'tape', event })
+  }
+
+  kernelStatusChanged(status: KernelStatus): void {
+    this.broadcast({ type: 'kernel', status })
+  }
+
+  saveStatusChanged(status: SaveStatus): void {
+    this.broadcast({ type: 'save', status })
+  }
+
+  private snapshot(pageId: string): Snapshot {
+    return {
+      type: 'snapshot',
+      name: this.name,
+      notebook: this.notebook,
+      revision: this.revision,
+      acknowledged: this.acknowledged.get(pageId) ?? 0,
+      kernel: this.runner.status,
+      save: this.autosave.status,
+      console: this.transcript,
+      tape: this.tape.snapshot(),
+    }
+  }
+
+  private receive(page: PageConnection, message: ClientMessage): void {
+    switch (message.type) {
+      case 'edit':
+        if (message.serial <= (this.acknowledged.get(page.id) ?? 0)) return
+        this.acknowledged.set(page.id, message.serial)
+        return this.edit(message.edit, { page: page.id, serial: message.serial })
+      case 'run':
+        return this.runner.runCells(message.cells)
+      case 'evaluate':
+        return this.runner.evaluate(message.code)
+      case 'interrupt':
+        return this.runner.interrupt()
+      case 'restart':
+        return this.runner.restart()
+      case 'save':
+        return this.autosave.save()
+      case 'resolve-conflict':
+        return this.autosave.resolveConflict(message.keep)
+      case 'tape-request':
+        this.runner
+          .requestTape(message.request)
+          .then((response) => page.send({ type: 'tape-response', id: message.id, response }))
+          .catch((error: Error) => page.send({ type: 'tape-failure', id: message.id, reason: error.message }))
+    }
+  }
+}

@@ -1,0 +1,203 @@
+import type { Notebook } from '../../shared/notebook/document.ts'
+import type { RunEdit } from '../../shared/notebook/edits.ts'
+import { noticeOutput, type Output } from '../../shared/notebook/outputs.ts'
+import type { ConsoleEntry, KernelStatus } from '../../shared/protocol/client.ts'
+import type { Engine, KernelEvent } from '../../shared/protocol/kernel.ts'
+import type { TapeEvent, TapeRequest, TapeResponse } from '../../shared/recording/messages.ts'
+import { KernelProcess } from './kernel-process.ts'
+
+export interface RunnerHost {
+  readonly notebook: Notebook
+  edit(edit: RunEdit): void
+  addToConsole(entry: ConsoleEntry): void
+  tapeEvent(event: TapeEvent): void
+  kernelStatusChanged(status: KernelStatus): void
+}
+
+/** A cell, or console input if `cell` is absent. */
+interface Job {
+  readonly cell?: string
+  readonly code: string
+}
+
+interface TapeReply {
+  resolve(response: TapeResponse): void
+  reject(error: Error): void
+}
+
+/** Runs a notebook's cells and console inputs on its kernel, one at a time, and routes what comes back. */
+export class Runner {
+  status: KernelStatus = { state: 'starting' }
+  private readonly folder: string
+  private readonly host: RunnerHost
+  private kernel: KernelProcess | undefined
+  /** Known once the kernel is ready. */
+  private engine: Engine | undefined
+  private queue: Job[] = []
+  private active: Job | undefined
+  private lastRun: number = 0
+  private executionCount: number = 0
+  /** Where each run's output goes. A cell's earlier run has no entry, so its late output is dropped. */
+  private readonly jobs: Map<number, Job> = new Map()
+  private readonly tapeReplies: Map<number, TapeReply> = new Map()
+  private lastTapeRequest: number = 0
+
+  constructor(folder: string, host: RunnerHost) {
+    this.folder = folder
+    this.host = host
+    this.kernel = this.spawn()
+  }
+
+  runCells(ids: readonly string[]): void {
+    const cells = new Map(this.host.notebook.cells.map((cell) => [cell.id, cell]))
+    if (this.kernel === undefined) this.restart()
+    for (const cell of ids.map((id) => cells.get(id))) {
+      if (cell?.type !== 'code') continue
+      this.queue = [...this.queue.filter((job) => job.cell !== cell.id), { cell: cell.id, code: cell.source }]
+      this.host.edit({ type: 'queued', cell: cell.id, source: cell.source })
+    }
+    this.advance()
+  }
+
+  evaluate(code: string): void {
+    if (this.kernel === undefined) this.restart()
+    this.host.addToConsole({ type: 'input', code })
+    this.queue.push({ code })
+    this.advance()
+  }
+
+  interrupt(): void {
+    this.cancel(() => true)
+    if (this.engine === undefined) return
+    this.kernel?.send({ type: 'interrupt' })
+    if (this.active) this.setStatus({ state: 'interrupting', engine: this.engine })
+  }
+
+  restart(): void {
+    this.stop('The kernel was restarted.')
+    this.kernel = this.spawn()
+    this.setStatus({ state: 'starting' })
+  }
+
+  requestTape(request: TapeRequest): Promise<TapeResponse> {
+    return new Promise((resolve, reject) => {
+      if (this.kernel === undefined) throw new Error('The kernel is not running.')
+      this.tapeReplies.set(++this.lastTapeRequest, { resolve, reject })
+      this.kernel.send({ type: 'tape-request', id: this.lastTapeRequest, request })
+    })
+  }
+
+  /** Ends the kernel. `reason` is shown under whatever was running. */
+  stop(reason: string): void {
+    this.kernel?.kill()
+    this.kernel = this.engine = undefined
+    if (this.active) {
+      this.show(this.active, noticeOutput('KernelStopped', reason))
+      this.finish(this.active, { ok: false })
+    }
+    this.cancel(() => true)
+    this.jobs.clear()
+    this.executionCount = 0
+    for (const reply of this.tapeReplies.values()) reply.reject(new Error(reason))
+    this.tapeReplies.clear()
+    this.host.edit({ type: 'kernel-ended' })
+    this.host.tapeEvent({ type: 'reset' })
+  }
+
+  private spawn(): KernelProcess {
+    return new KernelProcess(this.folder, {
+      event: (event) => this.receive(event),
+      rawOutput: (name, text) => this.show(this.jobs.get(this.lastRun) ?? {}, { output_type: 'stream', name, text }),
+      died: (reason) => {
+        this.stop(reason)
+        this.setStatus({ state: 'dead', reason })
+      },
+    })
+  }
+
+  private receive(event: KernelEvent): void {
+    switch (event.type) {
+      case 'ready':
+        this.engine = event.engine
+        return this.advance()
+      case 'output':
+        return this.show(this.jobs.get(event.run), event.output)
+      case 'display-updated': {
+        const cell = this.jobs.get(event.run)?.cell
+        if (cell) this.host.edit({ type: 'display-updated', cell, displayId: event.displayId, data: event.data })
+        return
+      }
+      case 'finished': {
+        const { ok, milliseconds, errorLine } = event
+        const job = this.active
+        if (job) this.finish(job, { ok, milliseconds, errorLine })
+        // The cells after one that failed would most likely fail for want of it.
+        if (!ok && job?.cell && this.status.state !== 'interrupting') this.cancel(({ cell }) => cell !== undefined)
+        return this.advance()
+      }
+      case 'tape':
+        return this.host.tapeEvent(event.event)
+      case 'tape-response':
+      case 'tape-failure': {
+        const reply = this.tapeReplies.get(event.id)
+        this.tapeReplies.delete(event.id)
+        return event.type === 'tape-response' ? reply?.resolve(event.response) : reply?.reject(new Error(event.reason))
+      }
+    }
+  }
+
+  private advance(): void {
+    if (this.engine === undefined || this.active) return
+    const { cells } = this.host.notebook
+    const codeCells = cells.filter((cell) => cell.type === 'code').map((cell) => cell.id)
+    this.queue = this.queue.filter(({ cell }) => cell === undefined || codeCells.includes(cell))
+    const job = (this.active = this.queue.shift())
+    this.setStatus({ state: job ? 'busy' : 'idle', engine: this.engine })
+    if (job === undefined) return
+
+    const { cell, code } = job
+    const run = ++this.lastRun
+    if (cell === undefined) {
+      this.kernel!.send({
+        type: 'execute',
+        run,
+        code,
+        source: `console:${run}`,
+        label: 'console',
+        executionCount: null,
+      })
+    } else {
+      for (const [earlier, other] of this.jobs) if (other.cell === cell) this.jobs.delete(earlier)
+      const executionCount = ++this.executionCount
+      const label = `cell ${codeCells.indexOf(cell) + 1}`
+      this.host.edit({ type: 'started', cell, source: code, executionCount })
+      this.kernel!.send({ type: 'execute', run, code, source: cell, label, executionCount })
+    }
+    this.jobs.set(run, job)
+  }
+
+  private show(job: Pick<Job, 'cell'> | undefined, output: Output): void {
+    if (job?.cell !== undefined) this.host.edit({ type: 'output', cell: job.cell, output })
+    else if (job) this.host.addToConsole({ type: 'output', output })
+  }
+
+  private finish({ cell }: Job, outcome: { ok: boolean; milliseconds?: number; errorLine?: number }): void {
+    this.active = undefined
+    if (cell === undefined) this.host.addToConsole({ type: 'done' })
+    else this.host.edit({ type: 'finished', cell, ...outcome })
+  }
+
+  private cancel(shouldCancel: (job: Job) => boolean): void {
+    const cancelled = this.queue.filter(shouldCancel)
+    this.queue = this.queue.filter((job) => !shouldCancel(job))
+    for (const { cell } of cancelled) {
+      if (cell === undefined) this.host.addToConsole({ type: 'done' })
+      else this.host.edit({ type: 'dequeued', cell })
+    }
+  }
+
+  private setStatus(status: KernelStatus): void {
+    this.status = status
+    this.host.kernelStatusChanged(status)
+  }
+}

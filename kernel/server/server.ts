@@ -1,0 +1,117 @@
+import { once } from 'node:events'
+import { realpathSync } from 'node:fs'
+import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http'
+import type { AddressInfo } from 'node:net'
+import { relative } from 'node:path'
+import { type WebSocket, WebSocketServer } from 'ws'
+import {
+  CLOSE_REFUSED,
+  MAX_CLIENT_MESSAGE_BYTES,
+  type ServerMessage,
+  SOCKET_PATH,
+} from '../../shared/protocol/client.ts'
+import { encodeMessage } from '../../shared/protocol/codec.ts'
+import { admit, assetPrefix, newToken, securityHeaders } from './access.ts'
+import { OpenNotebook } from './open-notebook.ts'
+import { resolveNotebook } from './served-folder.ts'
+import { readUiFile } from './ui-files.ts'
+
+const HOST = '127.0.0.1'
+const MAX_PAGE_ID_LENGTH = 64
+
+export interface ServerOptions {
+  /** The folder whose notebooks are served. */
+  readonly root: string
+  /** The notebook that opens when a URL names none, relative to `root`. */
+  readonly notebook: string
+  /** The first of these that is free is used. 0 stands for any port. */
+  readonly ports: readonly number[]
+  readonly token?: string
+}
+
+export interface RunningServer {
+  readonly url: string
+  reloadPages(): void
+  /** Saves the notebooks and ends their kernels before it returns. The result warns of any that was not saved. */
+  close(): string[]
+}
+
+async function respond(request: IncomingMessage, response: ServerResponse, token: string): Promise<void> {
+  const admission = admit(request, token)
+  const send = (status: number, body: Buffer | string, type: string = 'text/plain; charset=utf-8'): void => {
+    const headers = securityHeaders('host' in admission ? admission.host : undefined)
+    response.writeHead(status, { ...headers, 'Content-Type': type }).end(body)
+  }
+  if ('reason' in admission) return send(admission.status, admission.reason)
+  if (request.method !== 'GET' && request.method !== 'HEAD') return send(405, 'Only GET is served.')
+  try {
+    const file = await readUiFile(admission.url.pathname, assetPrefix(token))
+    if (file) send(200, file.body, file.type)
+    else send(404, 'There is no such page.')
+  } catch (error) {
+    send(500, (error as Error).message)
+  }
+}
+
+/** Serves a folder's notebooks on the loopback interface. This process never runs their code. */
+export async function startServer(options: ServerOptions): Promise<RunningServer> {
+  const root = realpathSync(options.root)
+  const token = options.token ?? newToken()
+  const notebooks = new Map<string, OpenNotebook>()
+  const sockets = new WebSocketServer({ noServer: true, maxPayload: MAX_CLIENT_MESSAGE_BYTES })
+  const http = createServer((request, response) => void respond(request, response, token))
+
+  function connect(socket: WebSocket, query: URLSearchParams): void {
+    // ws closes the socket itself after a message that is too large or breaks the protocol.
+    socket.on('error', () => {})
+    const name = query.get('notebook') ?? options.notebook
+    try {
+      const path = resolveNotebook(root, name)
+      const notebook = notebooks.get(path) ?? new OpenNotebook(path, relative(root, path))
+      notebooks.set(path, notebook)
+      notebook.connect(socket, query.get('page')?.slice(0, MAX_PAGE_ID_LENGTH) ?? newToken())
+    } catch (error) {
+      const refusal: ServerMessage = {
+        type: 'refused',
+        reason: `${name} cannot be opened: ${(error as Error).message}.`,
+      }
+      socket.send(encodeMessage(refusal))
+      socket.close(CLOSE_REFUSED)
+    }
+  }
+
+  http.on('upgrade', (request, socket, head) => {
+    socket.on('error', () => socket.destroy())
+    const admission = admit(request, token)
+    if ('url' in admission && admission.url.pathname === SOCKET_PATH) {
+      sockets.handleUpgrade(request, socket, head, (opened) => connect(opened, admission.url.searchParams))
+    } else {
+      const status = 'status' in admission ? admission.status : 404
+      socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\n\r\n`)
+    }
+  })
+
+  for (const [index, port] of options.ports.entries()) {
+    try {
+      await once(http.listen(port, HOST), 'listening')
+      break
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EADDRINUSE' || index === options.ports.length - 1) throw error
+    }
+  }
+
+  const query = new URLSearchParams({ notebook: options.notebook, token })
+  return {
+    url: `http://${HOST}:${(http.address() as AddressInfo).port}/?${query.toString()}`,
+    reloadPages() {
+      for (const notebook of notebooks.values()) notebook.broadcast({ type: 'reload' })
+    },
+    close() {
+      const warnings = [...notebooks.values()].flatMap((notebook) => notebook.close() ?? [])
+      notebooks.clear()
+      for (const socket of sockets.clients) socket.terminate()
+      http.close().closeAllConnections()
+      return warnings
+    },
+  }
+}
