@@ -1,0 +1,71 @@
+import { type ReactNode, useEffect } from 'react'
+import { Group, Panel, Separator, useDefaultLayout } from 'react-resizable-panels'
+import { liveTape } from '../connection/live-tape.ts'
+import { send, useConnection } from '../connection/socket.ts'
+import { ConsolePane } from '../console/ConsolePane.tsx'
+import { NotebookPane } from '../notebook/NotebookPane.tsx'
+import { TapePanel } from '../tape/index.ts'
+import './app.css'
+import { Boundary } from './Boundary.tsx'
+import { Notices } from './Notices.tsx'
+import { TopBar } from './TopBar.tsx'
+
+function saveOnShortcut(event: KeyboardEvent): void {
+  if (event.key !== 's' || !(event.ctrlKey || event.metaKey)) return
+  event.preventDefault()
+  send({ type: 'save' })
+}
+
+function Workbench(): ReactNode {
+  const columns = useDefaultLayout({ id: 'columns' })
+  const rows = useDefaultLayout({ id: 'rows' })
+  return (
+    <Group className="workbench" defaultLayout={columns.defaultLayout} onLayoutChanged={columns.onLayoutChanged}>
+      <Panel id="code" defaultSize="42%" minSize={320}>
+        <Group orientation="vertical" defaultLayout={rows.defaultLayout} onLayoutChanged={rows.onLayoutChanged}>
+          <Panel id="notebook" minSize={120}>
+            <NotebookPane />
+          </Panel>
+          <Separator className="divider" aria-label="Resize the console" />
+          <Panel id="console" defaultSize="18%" minSize={48}>
+            <ConsolePane />
+          </Panel>
+        </Group>
+      </Panel>
+      <Separator className="divider" aria-label="Resize the notebook" />
+      <Panel id="tape" minSize={320}>
+        <Boundary what="The tape">
+          <TapePanel source={liveTape} />
+        </Boundary>
+      </Panel>
+    </Group>
+  )
+}
+
+export function App(): ReactNode {
+  const connection = useConnection()
+  useEffect(() => {
+    addEventListener('keydown', saveOnShortcut)
+    return () => removeEventListener('keydown', saveOnShortcut)
+  }, [])
+
+  if (connection.state === 'refused') {
+    return (
+      <main className="refusal" role="alert">
+        <h1>This notebook cannot be opened</h1>
+        <p>{connection.reason}</p>
+        <p className="muted">The file has not been changed.</p>
+        <button className="button primary" onClick={() => location.reload()}>
+          Try again
+        </button>
+      </main>
+    )
+  }
+  return (
+    <div className="app">
+      <TopBar />
+      <Notices />
+      <Workbench />
+    </div>
+  )
+}

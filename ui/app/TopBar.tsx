@@ -1,0 +1,75 @@
+import type { ReactNode } from 'react'
+import type { SaveStatus } from '../../shared/protocol/client.ts'
+import { send, useConnection } from '../connection/socket.ts'
+import { useStatus } from '../connection/status.ts'
+import { runAll } from '../notebook/commands.ts'
+import { useNotebook } from '../notebook/store.ts'
+
+const SAVE_LABELS: Readonly<Record<SaveStatus['state'], string>> = {
+  saved: 'saved',
+  unsaved: 'saving…',
+  conflict: 'not saved',
+  failed: 'not saved',
+}
+
+function FileStatus(): ReactNode {
+  const name = useStatus((status) => status.name)
+  const saveState = useStatus((status) => status.save.state)
+  const hasUnsentEdits = useNotebook((store) => store.pending.length > 0)
+  const isOpen = useConnection((connection) => connection.state === 'open')
+  const state = hasUnsentEdits && saveState === 'saved' ? (isOpen ? 'unsaved' : 'failed') : saveState
+  if (name === '') return null
+  return (
+    <span className="file-status">
+      <span className="file-name" title={name}>
+        {name}
+      </span>
+      <span className="save-state" data-state={state} role="status" aria-label="File" aria-live="off">
+        {SAVE_LABELS[state]}
+      </span>
+    </span>
+  )
+}
+
+function KernelStatus(): ReactNode {
+  const kernel = useStatus((status) => status.kernel)
+  const isLost = useConnection((connection) => connection.state === 'lost')
+  const state = isLost ? 'offline' : kernel.state === 'dead' ? 'stopped' : kernel.state
+  const engine = !isLost && 'engine' in kernel ? kernel.engine : undefined
+  return (
+    <span className="kernel-status" data-state={state} role="status" aria-label="Kernel">
+      {state}
+      {engine && ` · ${engine.instructionSet} × ${engine.threads} ${engine.threads === 1 ? 'thread' : 'threads'}`}
+    </span>
+  )
+}
+
+export function TopBar(): ReactNode {
+  const isOffline = useConnection((connection) => connection.state !== 'open')
+  return (
+    <header className="top-bar">
+      <span className="brand">Tapescope</span>
+      <FileStatus />
+      <button className="button primary" disabled={isOffline} onClick={runAll}>
+        Run all
+      </button>
+      <button
+        className="button"
+        disabled={isOffline}
+        title="Stop what is running, and keep the variables"
+        onClick={() => send({ type: 'interrupt' })}
+      >
+        Interrupt
+      </button>
+      <button
+        className="button"
+        disabled={isOffline}
+        title="Start a new kernel, with no variables"
+        onClick={() => send({ type: 'restart' })}
+      >
+        Restart
+      </button>
+      <KernelStatus />
+    </header>
+  )
+}

@@ -1,0 +1,46 @@
+import DOMPurify from 'dompurify'
+import MarkdownIt from 'markdown-it'
+import { type ReactNode, useMemo } from 'react'
+import './markdown.css'
+
+const renderer = new MarkdownIt({ html: true, linkify: true })
+
+/** A notebook's HTML may not style, cover or imitate the page around it, nor load anything. */
+const SANITIZER_OPTIONS = {
+  USE_PROFILES: { html: true },
+  FORBID_TAGS: ['style', 'form', 'input', 'button', 'select', 'textarea', 'dialog', 'audio', 'video', 'source', 'area'],
+  FORBID_ATTR: ['style', 'class', 'id', 'name', 'srcset', 'background', 'popover', 'role', 'tabindex'],
+  RETURN_DOM: true as const,
+}
+
+/** nbformat keeps a cell's pasted images by name, each as base64 by MIME type. */
+function attachmentUrl(attachments: unknown, reference: string): string | undefined {
+  const named = Object.entries(Object(attachments) as Record<string, object | null>)
+  const bundle = named.find(([name]) => reference === name || reference === encodeURI(name))?.[1]
+  const image = Object.entries(bundle ?? {}).find(([mime]) => mime.startsWith('image/'))
+  return image && `data:${image[0]};base64,${[image[1]].flat().join('')}`
+}
+
+function sanitize(html: string, attachments: unknown): string {
+  const inlined = html.replace(
+    /src="attachment:([^"]*)"/g,
+    (_, name: string) => `src="${renderer.utils.escapeHtml(attachmentUrl(attachments, name) ?? '')}"`,
+  )
+  const body = DOMPurify.sanitize(inlined, SANITIZER_OPTIONS) as HTMLElement
+  for (const link of body.querySelectorAll('a')) Object.assign(link, { target: '_blank', rel: 'noopener noreferrer' })
+  for (const image of body.querySelectorAll('img')) {
+    const address = image.getAttribute('src') ?? ''
+    if (!address.startsWith('data:image/')) image.replaceWith(`[image not loaded: ${image.alt || address}]`)
+  }
+  return body.innerHTML
+}
+
+export function Html({ html, attachments }: { html: string; attachments?: unknown }): ReactNode {
+  const safe = useMemo(() => ({ __html: sanitize(html, attachments) }), [html, attachments])
+  return <div className="markdown" dangerouslySetInnerHTML={safe} />
+}
+
+export function Markdown({ source, attachments }: { source: string; attachments?: unknown }): ReactNode {
+  const html = useMemo(() => renderer.render(source), [source])
+  return <Html html={html} attachments={attachments} />
+}

@@ -1,0 +1,74 @@
+import { memo, type ReactNode } from 'react'
+import { PLOT_MIME, plotDisplaySchema, TENSOR_MIME, tensorDisplaySchema } from '../../shared/notebook/displays.ts'
+import type { ErrorOutput, Output, RichOutput } from '../../shared/notebook/outputs.ts'
+import { Boundary } from '../app/Boundary.tsx'
+import { Heatmaps } from './Heatmap.tsx'
+import { Html, Markdown } from './Markdown.tsx'
+import './outputs.css'
+import { SeriesChart } from './SeriesChart.tsx'
+import { TensorOutput } from './TensorOutput.tsx'
+import { TerminalText } from './TerminalText.tsx'
+
+const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp']
+
+/** The richest form that we know. A file may hold anything under our MIME types, so they are checked first. */
+function Rich({ output: { data, transient } }: { output: RichOutput }): ReactNode {
+  const tensor = tensorDisplaySchema.safeParse(data[TENSOR_MIME]).data
+  if (tensor) return <TensorOutput tensor={tensor} tensorId={transient?.tensorId} />
+
+  const textOf = (mime: string): string | undefined => (typeof data[mime] === 'string' ? data[mime] : undefined)
+  const text = textOf('text/plain') ?? ''
+  const plot = plotDisplaySchema.safeParse(data[PLOT_MIME]).data
+  if (plot) {
+    return (
+      <figure className="plot" aria-label={`Plot of ${text.replace(/[▁-█·]+ /g, '')}`}>
+        {plot.kind === 'heatmap' ? <Heatmaps plot={plot} /> : <SeriesChart plot={plot} />}
+      </figure>
+    )
+  }
+
+  const image = IMAGE_TYPES.find(textOf)
+  if (image) return <img alt={text} src={`data:${image};base64,${textOf(image)}`} />
+  const [svg, html, markdown] = ['image/svg+xml', 'text/html', 'text/markdown'].map(textOf)
+  // In an image, an SVG's scripts never run.
+  if (svg) return <img alt={text} src={`data:image/svg+xml,${encodeURIComponent(svg)}`} />
+  if (html) return <Html html={html} />
+  if (markdown) return <Markdown source={markdown} />
+  return <TerminalText text={textOf('text/plain') ?? `[${Object.keys(data).join(', ')}]`} />
+}
+
+function Failure({ output: { ename, evalue, traceback } }: { output: ErrorOutput }): ReactNode {
+  const heading = evalue === '' ? ename : `${ename}: ${evalue}`
+  const text = traceback.join('\n') || heading
+  const hasHeading = text.startsWith(heading)
+  const details = hasHeading ? text.slice(heading.length).replace(/^\n+/, '') : text
+  return (
+    <div className="failure" role="group" aria-label="Error">
+      {hasHeading && (
+        <p>
+          <b>{ename}</b> {evalue}
+        </p>
+      )}
+      {details && <TerminalText text={details} />}
+    </div>
+  )
+}
+
+const OutputView = memo(function OutputView({ output }: { output: Output }): ReactNode {
+  if (output.output_type === 'stream') return <TerminalText text={output.text} stream={output.name} />
+  if (output.output_type === 'error') return <Failure output={output} />
+  return <Rich output={output} />
+})
+
+export function Outputs({ outputs }: { outputs: readonly Output[] }): ReactNode {
+  if (outputs.length === 0) return null
+  return (
+    <div className="outputs" role="group" aria-label="Output">
+      <Boundary what="This output">
+        {outputs.map((output, index) => (
+          <OutputView key={index} output={output} />
+        ))}
+      </Boundary>
+    </div>
+  )
+}
