@@ -1,0 +1,77 @@
+import { type Box, type Layout, nodeBox } from './layout/layout.ts'
+
+export interface Size {
+  readonly width: number
+  readonly height: number
+}
+
+/** The point of the graph at the centre of the view, and the pixels to one unit. */
+export interface Camera {
+  readonly x: number
+  readonly y: number
+  readonly scale: number
+}
+
+const MAX_SCALE = 2.5
+const MAX_FITTED_SCALE = 1.1
+/** Below this, a node has no room for its name and a number. */
+export const READABLE_SCALE = 0.4
+const CLOSE_SCALE = 0.78
+const MARGIN = 16
+/** The legend lies along the bottom. */
+const FOOTER = 30
+
+export function visibleBox({ x, y, scale }: Camera, { width, height }: Size): Box {
+  const [halfWidth, halfHeight] = [width / scale / 2, height / scale / 2]
+  return { left: x - halfWidth, right: x + halfWidth, top: y - halfHeight, bottom: y + halfHeight }
+}
+
+export function contains(outer: Box, inner: Box): boolean {
+  return outer.left <= inner.left && outer.right >= inner.right && outer.top <= inner.top && outer.bottom >= inner.bottom
+}
+
+export function fitted({ left, top, right, bottom }: Box, { width, height }: Size): Camera {
+  const across = Math.max(1, width - 2 * MARGIN) / (right - left)
+  const down = Math.max(1, height - 2 * MARGIN - FOOTER) / (bottom - top)
+  const scale = Math.min(MAX_FITTED_SCALE, across, down)
+  return { x: (left + right) / 2, y: (top + bottom) / 2 + FOOTER / 2 / scale, scale }
+}
+
+/** All of the graph if it can then be read, and otherwise the part that leads to the node `focus`. */
+export function firstView(layout: Layout, focus: number, size: Size): Camera {
+  const whole = fitted(layout.bounds, size)
+  if (whole.scale >= READABLE_SCALE) return whole
+  const { left, top, right, bottom } = layout.bounds
+  const down = fitted({ left: 0, right: 1, top, bottom }, size)
+  const scale = Math.max(0.55, Math.min(CLOSE_SCALE, down.scale))
+  const reach = (size.width / 2 - MARGIN) / scale
+  const x = right - left <= 2 * reach ? whole.x : Math.max(left + reach, nodeBox(layout, focus).right - reach)
+  return { x, y: down.scale >= scale ? down.y : layout.y[focus], scale }
+}
+
+/** Keeps some of the graph in view. */
+export function confined(camera: Camera, { left, top, right, bottom }: Box): Camera {
+  return { ...camera, x: Math.max(left, Math.min(right, camera.x)), y: Math.max(top, Math.min(bottom, camera.y)) }
+}
+
+/** Zooms about the point that lies `dx` and `dy` pixels from the centre of the view. */
+export function zoomed(camera: Camera, factor: number, dx: number, dy: number, minScale: number): Camera {
+  const scale = Math.max(minScale, Math.min(MAX_SCALE, camera.scale * factor))
+  const shift = 1 / camera.scale - 1 / scale
+  return { x: camera.x + dx * shift, y: camera.y + dy * shift, scale }
+}
+
+/** The least move that brings a box into view, at a scale at which it can be read. */
+export function revealing(camera: Camera, box: Box, size: Size): Camera {
+  const [x, y] = [(box.left + box.right) / 2, (box.top + box.bottom) / 2]
+  if (camera.scale < READABLE_SCALE) return { x, y, scale: CLOSE_SCALE }
+  const view = visibleBox(camera, size)
+  if (contains(view, box)) return camera
+  const nudge = (centre: number, target: number, reach: number): number =>
+    Math.max(target - reach, Math.min(target + reach, centre))
+  return {
+    x: nudge(camera.x, x, (view.right - view.left) / 6),
+    y: nudge(camera.y, y, (view.bottom - view.top) / 6),
+    scale: camera.scale,
+  }
+}

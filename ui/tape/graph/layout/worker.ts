@@ -1,0 +1,3 @@
+import { layOut, type LayoutInput } from './layout.ts'
+
+addEventListener('message', (event: MessageEvent<LayoutInput>) => postMessage(layOut(event.data)))
