@@ -1,13 +1,16 @@
 import { type KeyboardEvent, type ReactElement, useEffect, useId } from 'react'
+import { GraphView } from './graph/GraphView.tsx'
+import { Inspector } from './inspector/Inspector.tsx'
 import { Notices } from './Notices.tsx'
 import { OpsTable } from './ops/OpsTable.tsx'
 import { PassPicker, RecordingPicker } from './RecordingPicker.tsx'
 import { Connection, current } from './state/connection.ts'
 import type { TapeSource } from './state/source.ts'
 import { type Tab, useTape } from './state/store.ts'
+import { onReplayKey, Timeline } from './timeline/Timeline.tsx'
 import './tape.css'
 
-const TABS: readonly Tab[] = ['Ops']
+const TABS: readonly Tab[] = ['Graph', 'Ops']
 
 function Tabs({ panelId }: { panelId: string }): ReactElement {
   const active = useTape((state) => state.tab)
@@ -51,6 +54,7 @@ function NothingRecorded(): ReactElement {
 export function TapePanel({ source }: { source: TapeSource }): ReactElement {
   const shown = useTape((state) => state.shown)
   const tab = useTape((state) => state.tab)
+  const View = tab === 'Graph' ? GraphView : OpsTable
   const panelId = useId()
   useEffect(() => {
     const connection = new Connection(source)
@@ -62,7 +66,7 @@ export function TapePanel({ source }: { source: TapeSource }): ReactElement {
   }, [source])
 
   return (
-    <section className="tape" aria-label="Tape">
+    <section className="tape" aria-label="Tape" tabIndex={-1} onKeyDown={onReplayKey}>
       <header className="tape-header">
         <Tabs panelId={panelId} />
         {shown && <PassPicker shown={shown} />}
@@ -70,8 +74,10 @@ export function TapePanel({ source }: { source: TapeSource }): ReactElement {
       </header>
       <Notices />
       <div className="tape-view" id={panelId} role="tabpanel" aria-label={tab}>
-        {shown === undefined ? <NothingRecorded /> : <OpsTable shown={shown} />}
+        {shown === undefined ? <NothingRecorded /> : <View shown={shown} />}
       </div>
+      {shown && <Timeline history={shown.history} />}
+      {shown && <Inspector shown={shown} />}
     </section>
   )
 }

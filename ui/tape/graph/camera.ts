@@ -27,7 +27,9 @@ export function visibleBox({ x, y, scale }: Camera, { width, height }: Size): Bo
 }
 
 export function contains(outer: Box, inner: Box): boolean {
-  return outer.left <= inner.left && outer.right >= inner.right && outer.top <= inner.top && outer.bottom >= inner.bottom
+  return (
+    outer.left <= inner.left && outer.right >= inner.right && outer.top <= inner.top && outer.bottom >= inner.bottom
+  )
 }
 
 export function fitted({ left, top, right, bottom }: Box, { width, height }: Size): Camera {

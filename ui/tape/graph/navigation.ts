@@ -22,6 +22,7 @@ export function neighbourOf(scene: Scene, key: string): number | undefined {
     const isBeyond = (item: number): boolean => item < history.graph.values.length && sign * (y[item] - y[selected]) > 0
     candidates = listAt(layout.order, layer[selected]).filter(isBeyond)
   }
-  const distance = (node: number): number => 1e6 * Math.abs(layer[node] - layer[selected]) + Math.abs(y[node] - y[selected])
+  const distance = (node: number): number =>
+    1e6 * Math.abs(layer[node] - layer[selected]) + Math.abs(y[node] - y[selected])
   return candidates.length === 0 ? selected : candidates.reduce((a, b) => (distance(b) < distance(a) ? b : a))
 }

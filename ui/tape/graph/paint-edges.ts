@@ -82,8 +82,8 @@ function strokeRoute(frame: Frame, route: Route, offset: number, width: number, 
   context.fill()
 }
 
-/** The width stands for the same size in every recording: one unit for each factor of 30, from 1e-6 up to 100. */
-export function gradientWidth(summary: Summary | undefined): number {
+/** A width stands for the same size in every recording. It grows with the logarithm, from 1e-6 up to 100. */
+function gradientWidth(summary: Summary | undefined): number {
   if (summary === undefined) return 1
   if (!isAllFinite(summary)) return 3
   return 0.75 + 0.65 * Math.max(0, Math.min(8, Math.log10(rmsOf(summary) || 1e-6) + 6))

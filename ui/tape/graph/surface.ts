@@ -1,5 +1,15 @@
 import { NONE } from '../../../shared/recording/format.ts'
-import { type Camera, confined, contains, firstView, fitted, revealing, type Size, visibleBox, zoomed } from './camera.ts'
+import {
+  type Camera,
+  confined,
+  contains,
+  firstView,
+  fitted,
+  revealing,
+  type Size,
+  visibleBox,
+  zoomed,
+} from './camera.ts'
 import { nodeBox } from './layout/layout.ts'
 import { fromMinimap, MINIMAP_HEIGHT, MINIMAP_WIDTH, paintMinimap } from './minimap.ts'
 import { focusOf } from './navigation.ts'

@@ -19,7 +19,9 @@ function inputFor(history: History): LayoutInput {
     from: graph.edges.from,
     to: graph.edges.to,
     nodeHeight: hasTensors ? 80 : 66,
-    group: graph.values.map((value) => (recording.values.device[value] === usual ? NONE : recording.values.device[value])),
+    group: graph.values.map((value) =>
+      recording.values.device[value] === usual ? NONE : recording.values.device[value],
+    ),
   }
 }
 

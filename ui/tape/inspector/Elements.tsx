@@ -1,0 +1,99 @@
+import type { ReactElement } from 'react'
+import { NONE } from '../../../shared/recording/format.ts'
+import type { ElementWindow } from '../../../shared/recording/messages.ts'
+import { formatShape } from '../../../shared/shape.ts'
+import { formatNumber } from '../format.ts'
+import type { Shown } from '../state/store.ts'
+import { useWindow } from './use-elements.ts'
+
+interface Props {
+  readonly shown: Shown
+  readonly value: number
+  readonly time: number
+  readonly element: readonly number[]
+  readonly onPick: (element: number[]) => void
+}
+
+function Cell({
+  window,
+  at,
+  tone,
+}: {
+  window: ElementWindow | string | undefined
+  at: number
+  tone?: string
+}): ReactElement {
+  if (typeof window !== 'object') return <span />
+  const number = window.elements[at]
+  return (
+    <span className={typeof number === 'number' && !Number.isFinite(number) ? 'is-bad' : tone} title={String(number)}>
+      {formatNumber(number, Number.isInteger(number) && Math.abs(Number(number)) < 1e10 ? 10 : 3)}
+    </span>
+  )
+}
+
+/** A few elements around the picked one, each over its gradient. Only they are fetched, whatever the tensor's size. */
+export function Elements({ shown, value, time, element, onPick }: Props): ReactElement {
+  const { history } = shown
+  const shape = history.shapeOf(value)
+  const gradient = history.gradientOf(value, time).value
+  const derivative = gradient === NONE ? history.tangentOf(value) : gradient
+  const [rank, maxRows] = [shape.length, derivative === NONE ? 6 : 4]
+  // A vector is folded into rows.
+  const maxColumns = rank === 1 ? 4 * maxRows : 4
+  const extent = (axis: number): number => (axis === rank - 1 ? maxColumns : axis === rank - 2 ? maxRows : 1)
+  const start = element.map((index, axis) => index - (index % extent(axis)))
+  const values = useWindow(shown, value, start, maxRows, maxColumns)
+  const derivatives = useWindow(shown, derivative, start, maxRows, maxColumns)
+
+  const [rows, columns] = [rank - 2, rank - 1].map((axis) =>
+    axis < 0 ? 1 : Math.min(extent(axis), shape[axis] - start[axis]),
+  )
+  const cells = Array.from({ length: rows * columns }, (_, at) =>
+    start.map(
+      (index, axis) => index + (axis === rank - 1 ? at % columns : axis === rank - 2 ? Math.floor(at / columns) : 0),
+    ),
+  )
+  const move = (axis: number, index: number): void =>
+    onPick(element.with(axis, Math.max(0, Math.min(shape[axis] - 1, Math.trunc(index) || 0))))
+  return (
+    <section className="inspector-elements" aria-label="Elements">
+      <h3>
+        Element
+        {shape.map((size, axis) => (
+          <input
+            key={axis}
+            className="input"
+            type="number"
+            aria-label={`Index on axis ${axis}`}
+            title={`0 to ${size - 1}`}
+            min={0}
+            max={size - 1}
+            value={element[axis]}
+            onFocus={(event) => event.target.select()}
+            onChange={(event) => move(axis, event.target.valueAsNumber)}
+          />
+        ))}
+      </h3>
+      {typeof values === 'string' ? (
+        <p>{values}</p>
+      ) : (
+        <div className="inspector-grid" style={{ gridTemplateColumns: `repeat(${Math.min(4, columns)}, 1fr)` }}>
+          {cells.map((index, at) => (
+            <button
+              key={at}
+              data-index={formatShape(index)}
+              aria-pressed={index.every((it, axis) => it === element[axis])}
+              onClick={() => onPick(index)}
+            >
+              <Cell window={values} at={at} />
+              {derivative !== NONE && (
+                <Cell window={derivatives} at={at} tone={gradient === NONE ? 'is-tangent' : 'is-gradient'} />
+              )}
+            </button>
+          ))}
+        </div>
+      )}
+    </section>
+  )
+}

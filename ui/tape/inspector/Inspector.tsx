@@ -1,0 +1,34 @@
+import { type ReactElement, useState } from 'react'
+import { NONE } from '../../../shared/recording/format.ts'
+import { sizeOf } from '../../../shared/shape.ts'
+import { type Shown, useTape } from '../state/store.ts'
+import { Derivation } from './Derivation.tsx'
+import { Elements } from './Elements.tsx'
+import { Overview } from './Overview.tsx'
+import { Statistics } from './Statistics.tsx'
+import './inspector.css'
+
+function Selected({ shown, value }: { shown: Shown; value: number }): ReactElement {
+  const time = useTape((state) => state.time)
+  // The pick outlasts the selection, so that one element can be followed from op to op.
+  const [picked, setPicked] = useState<number[]>([])
+  const shape = shown.history.shapeOf(value)
+  const isValid = picked.length === shape.length && picked.every((index, axis) => index < shape[axis])
+  const props = { shown, value, time, element: isValid ? picked : shape.map(() => 0) }
+  return (
+    <>
+      <Derivation key={value} {...props} />
+      <Statistics {...props} />
+      {sizeOf(shape) > 1 && <Elements {...props} onPick={setPicked} />}
+    </>
+  )
+}
+
+export function Inspector({ shown }: { shown: Shown }): ReactElement {
+  const selected = useTape((state) => state.selected)
+  return (
+    <div className="inspector" role="group" aria-label="Inspector">
+      {selected === NONE ? <Overview shown={shown} /> : <Selected shown={shown} value={selected} />}
+    </div>
+  )
+}
