@@ -10,7 +10,8 @@ const MAX_ROWS = 200
 /** What a recording came to, for when nothing is selected: the gradients that were asked for, or else the results. */
 export function Overview({ shown: { history, summaries } }: { shown: Shown }): ReactElement {
   const { pass, graph, recording } = history
-  const named = (): number[] => [...graph.values.slice(-MAX_ROWS)].filter((it) => recording.values.name[it] !== NONE)
+  const named = (): number[] =>
+    Array.from(graph.values.slice(-MAX_ROWS)).filter((it) => recording.values.name[it] !== NONE)
   const all =
     pass === undefined ? [...new Set([...named(), ...graph.values.slice(-1)])] : [...pass.targets, ...pass.sources]
   return (

@@ -60,6 +60,7 @@ export function OpsTable({ shown }: { shown: Shown }): ReactElement {
   const count = history.recording.ops.type.length
   const selectedOp = useTape(({ selected }) => (selected === NONE ? NONE : history.recording.values.producer[selected]))
   const scroller = useRef<HTMLDivElement>(null)
+  // oxlint-disable-next-line react/incompatible-library -- the React Compiler is not in use
   const virtualizer = useVirtualizer({
     count,
     getScrollElement: () => scroller.current,
