@@ -48,7 +48,12 @@ export function checkIntegers(caller: string, name: string, values: unknown): re
   return items
 }
 
-export function checkChoice<Choice>(caller: string, name: string, value: Choice, choices: readonly Choice[]): Choice {
+export function checkChoice<Choice extends string>(
+  caller: string,
+  name: string,
+  value: Choice,
+  choices: readonly Choice[],
+): Choice {
   if (!choices.includes(value)) throw badArgument(caller, name, choices.map(describeValue).join(' or '), value)
   return value
 }

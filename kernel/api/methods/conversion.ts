@@ -4,6 +4,7 @@ import { apply } from '../../runtime/dispatch.ts'
 import { deviceNamed, onDevice } from '../../runtime/placement.ts'
 import type { Rank } from '../../runtime/rank.ts'
 import { Tensor } from '../../runtime/tensor.ts'
+import { TensorBuffer } from '../functions/buffer.ts'
 import { onesLike, zerosLike } from '../functions/creation.ts'
 import * as identity from '../functions/identity.ts'
 import { installMethods } from './install.ts'
@@ -32,6 +33,14 @@ export interface ConversionMethods<R extends Rank> {
   zerosLike(): Tensor<R>
   /** Ones with this shape and dtype. */
   onesLike(): Tensor<R>
+  /** A copy of the elements in a buffer, whose elements can be set. */
+  bufferSync<D extends DType = 'float32'>(): TensorBuffer<R, D>
+  /** `bufferSync()`, as a promise. */
+  buffer<D extends DType = 'float32'>(): Promise<TensorBuffer<R, D>>
+}
+
+function bufferSync(x: Tensor): TensorBuffer<Rank, DType> {
+  return new TensorBuffer(x.dims, x.dtype, x.dataSync())
 }
 
 installMethods<ConversionMethods<Rank>>(Tensor.prototype, {
@@ -43,4 +52,6 @@ installMethods<ConversionMethods<Rank>>(Tensor.prototype, {
   to: (x: Tensor, device: string) => onDevice(deviceNamed(device), () => apply(Copy, [x])),
   zerosLike,
   onesLike,
+  bufferSync,
+  buffer: async (x: Tensor) => bufferSync(x),
 })

@@ -4,6 +4,7 @@ import * as activations from '../functions/activations.ts'
 import * as arithmetic from '../functions/arithmetic.ts'
 import * as logic from '../functions/logic.ts'
 import * as math from '../functions/math.ts'
+import { heaviside } from '../heaviside.ts'
 import type { Operand } from '../operands.ts'
 import { installMethods } from './install.ts'
 
@@ -143,6 +144,8 @@ export interface ElementwiseMethods<R extends Rank> {
   softmax(axis?: number): Tensor<R>
   /** log(softmax(x)) along an axis, by default the last, without underflow. */
   logSoftmax(axis?: number): Tensor<R>
+  /** 1 where x is positive, and `alpha` (by default 0) elsewhere. Its gradient is 0. */
+  step(alpha?: number): Tensor<R>
 }
 
 const { addN: _takesList, ...binary } = arithmetic
@@ -152,5 +155,6 @@ installMethods<ElementwiseMethods<Rank>>(Tensor.prototype, {
   ...activations,
   ...binary,
   ...logic,
+  step: heaviside,
   where: (x: Tensor, condition: Operand, otherwise: Operand) => logic.where(condition, x, otherwise),
 })

@@ -8,12 +8,15 @@ import './conversion.ts'
 import type { ConversionMethods } from './conversion.ts'
 import './elementwise.ts'
 import type { ElementwiseMethods } from './elementwise.ts'
+import './images.ts'
+import type { ImageMethods } from './images.ts'
+import './stand-ins.ts'
 import './structure.ts'
 import type { StructureMethods } from './structure.ts'
 
 declare module '../../runtime/tensor.ts' {
   interface Tensor<out R extends Rank = AnyRank>
-    extends AlgebraMethods<R>, ConversionMethods<R>, ElementwiseMethods<R>, StructureMethods<R> {}
+    extends AlgebraMethods<R>, ConversionMethods<R>, ElementwiseMethods<R>, ImageMethods<R>, StructureMethods<R> {}
 }
 
 declare module '../../runtime/variable.ts' {

@@ -12,9 +12,11 @@ import type { DType } from '../../../shared/dtype.ts'
 import type { Axes } from '../arguments.ts'
 import { gather, oneHot, unsortedSegmentSum } from '../functions/indexing.ts'
 import { concat, split, stack, unstack } from '../functions/joining.ts'
+import * as padding from '../functions/padding.ts'
 import * as shaping from '../functions/shaping.ts'
 import * as slicing from '../functions/slicing.ts'
 import { type Operand, toTensor } from '../operands.ts'
+import { at } from '../subscripts.ts'
 import { installMethods } from './install.ts'
 
 type Sizes = readonly number[]
@@ -59,6 +61,15 @@ export interface StructureMethods<R extends Rank> {
   split<T extends Tensor = Tensor<R>>(numOrSizeSplits: number | Sizes, axis?: number): T[]
   /** The slices along an axis, by default axis 0, each without that axis. */
   unstack<T extends Tensor = Tensor>(axis?: number): T[]
+  /** Surrounds this with a constant, by default 0. `paddings` has a [before, after] pair for each axis. */
+  pad(paddings: readonly Sizes[], constantValue?: number): Tensor<R>
+  /** Surrounds this with its mirror image, which repeats the edge only if `mode` is 'symmetric'. */
+  mirrorPad(paddings: readonly Sizes[], mode: 'reflect' | 'symmetric'): Tensor<R>
+  /**
+   * Slices in NumPy's notation, as in `t.at(':, 1:3, -1')`, `t.at('..., ::-1')` or `t.at(i, j)`. An integer removes its
+   * axis, and `None` adds one.
+   */
+  at<T extends Tensor = Tensor>(...subscripts: (string | number)[]): T
   /** The block that starts at `begin` and has the given size, where -1 means up to the end. See also `at`. */
   slice(begin: number | Sizes, size?: number | Sizes | null): Tensor<R>
   /** TensorFlow's general slice, with a bit an axis in each mask. `at('::2, -1')` says the same more plainly. */
@@ -99,6 +110,8 @@ function together(x: Tensor, others: Operand | readonly Operand[]): Operand[] {
 installMethods<StructureMethods<Rank>>(Tensor.prototype, {
   ...shaping,
   ...slicing,
+  ...padding,
+  at,
   reshapeAs: (x: Tensor, other: Tensor) => shaping.reshape(x, toTensor('reshapeAs', other).dims),
   flatten,
   asScalar: withSizes(0),
