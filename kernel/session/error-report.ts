@@ -1,3 +1,4 @@
+import { existsSync, readFileSync } from 'node:fs'
 import { isAbsolute, relative } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { inspect, types } from 'node:util'
@@ -67,6 +68,15 @@ function codeFrame(text: string, { line, column }: Position): string[] {
   ]
 }
 
+/** An import of a name that is not exported fails before the file runs. Node puts its place at the top of the stack. */
+function linkFrames(error: Error): Frame[] {
+  const [, url, line] = /^(file:.+):(\d+)\n/.exec(String(error.stack)) ?? []
+  if (url === undefined || !existsSync(new URL(url))) return []
+  const [label, text] = [labelOfPath(fileURLToPath(url)), readFileSync(new URL(url), 'utf8')]
+  const position = { line: Number(line), column: 1 }
+  return [{ label, position, source: { label, text, toOriginal: () => position } }]
+}
+
 /** Relates errors to the text that the user wrote. */
 export class ErrorReporter {
   /** By the URL that stack traces show. */
@@ -102,7 +112,8 @@ export class ErrorReporter {
 
   private syntaxFrames(error: Error, compiling: UserSource | undefined): Frame[] {
     const { position, file } = error as { position?: Position; file?: { path: string; text: string } }
-    if (error.name !== 'SyntaxError' || position?.line === undefined) return []
+    if (error.name !== 'SyntaxError') return []
+    if (position?.line === undefined) return linkFrames(error)
     const source = file ? { label: labelOfPath(file.path), text: file.text, toOriginal: () => position } : compiling
     return source ? [{ label: source.label, position, source }] : []
   }

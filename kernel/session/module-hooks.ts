@@ -82,7 +82,7 @@ function compile(url: string): string {
 
 export const load: LoadHook = async (url, context, next) => {
   const asModule = (source: string): ReturnType<LoadHook> => ({ format: 'module', source, shortCircuit: true })
-  if (url === settings.importerUrl) return asModule('export default (...args) => import(...args)')
+  if (url === settings.importerUrl) return asModule('export default (name, options) => import(name, options)')
   if (url.startsWith(PROBES_SCHEME)) {
     const description = JSON.stringify(descriptions[Number(url.slice(PROBES_SCHEME.length))])
     return asModule(`export default globalThis[Symbol.for(${JSON.stringify(settings.probesKey)})](${description})`)

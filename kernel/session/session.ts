@@ -15,6 +15,7 @@ import { positionMapper } from './transform/positions.ts'
 
 /** Enough to reach the user's line from deep inside a package. */
 const STACK_DEPTH = 50
+const QUIET_TICKS = 4
 
 /** How a front door (the server's kernel, or the command line) connects to a session. */
 export interface SessionOptions {
@@ -53,6 +54,7 @@ export class Session implements ProbeHost {
   private readonly errors: ErrorReporter = new ErrorReporter()
   private readonly runs: AsyncLocalStorage<Run> = new AsyncLocalStorage()
   private latest: Run = { id: 0, isInterrupted: false }
+  private ticksSinceOp: number = QUIET_TICKS
 
   constructor(options: SessionOptions) {
     this.options = options
@@ -77,6 +79,7 @@ export class Session implements ProbeHost {
     Error.stackTraceLimit = STACK_DEPTH
     this.recorder.attach()
     hooks.poll = () => {
+      this.ticksSinceOp = 0
       if (this.attention[0] !== 0) this.attend()
     }
   }
@@ -165,9 +168,11 @@ export class Session implements ProbeHost {
     this.options.emit({ type: 'output', run: this.currentRun, output: this.errors.report(error).output })
   }
 
-  /** Sends the live displays that have changed. */
+  /** Sends the live displays that have changed. Call it at a steady pace. */
   flush(): void {
     this.displays.flush()
+    // The recorder announces as ops run. Code that went on to something else would keep its last ones unseen.
+    if (++this.ticksSinceOp === QUIET_TICKS) this.recorder.flush()
   }
 
   private show(output: RichOutput): (data: MimeBundle) => void {
