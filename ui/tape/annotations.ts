@@ -4,7 +4,7 @@ import type { History } from '../../shared/recording/history.ts'
 import { formatGradient, formatValue } from './format.ts'
 import { useTape } from './state/store.ts'
 
-/** What is shown beside a source line. `gradient` has no `∂` in front. */
+/** What is shown beside a source line, as in `f32[] 0.995` and `∂ 4.99`. */
 export interface LineAnnotation {
   readonly value: string
   readonly gradient?: string
@@ -46,7 +46,7 @@ export function useLineAnnotations(source: string): ReadonlyMap<number, LineAnno
       const gradient = state.value === NONE ? '' : formatGradient(state, summaries.get(state.value))
       const isOneNumber = history.shapeOf(value).every((size) => size === 1)
       const text = `${history.typeOf(value)} ${isOneNumber ? formatValue(summaries.get(value)) : ''}`.trim()
-      annotations.set(line, gradient === '' ? { value: text } : { value: text, gradient })
+      annotations.set(line, gradient === '' ? { value: text } : { value: text, gradient: `∂ ${gradient}` })
     }
     return annotations
   }, [shown, source, time, selected])
