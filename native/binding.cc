@@ -70,7 +70,8 @@ void readCall(napi_env env, const napi_value* arrays, size_t arrayCount, const d
   call.parameterCount = static_cast<int>(checkedInteger(*frame++, 0, kMaxParameters, "the number of parameters"));
   require(arrayCount == static_cast<size_t>(call.operandCount()), "one typed array for each operand");
   for (int index = 0; index < call.parameterCount; ++index) call.parameters[index] = *frame++;
-  for (int index = 0; index < call.operandCount(); ++index) readOperand(env, arrays[index], frame, call.operands[index]);
+  for (int index = 0; index < call.operandCount(); ++index)
+    readOperand(env, arrays[index], frame, call.operands[index]);
 }
 
 // Plain Node-API, which cannot throw: this runs inside a catch block.

@@ -4,8 +4,8 @@
 namespace tapescope {
 
 // Declares an enum, its number of members as kNameCount, and their comma-separated names as kNameNames.
-#define TAPESCOPE_ENUM(Name, ...)                           \
-  enum class Name { __VA_ARGS__, End };                     \
+#define TAPESCOPE_ENUM(Name, ...)                             \
+  enum class Name { __VA_ARGS__, End };                       \
   constexpr int k##Name##Count = static_cast<int>(Name::End); \
   constexpr const char* k##Name##Names = #__VA_ARGS__
 

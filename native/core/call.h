@@ -23,7 +23,8 @@ struct Failure {
 #ifdef __GNUC__
 __attribute__((format(printf, 1, 2), cold))
 #endif
-[[noreturn]] void refuse(const char* format, ...);
+[[noreturn]] void
+refuse(const char* format, ...);
 
 inline void require(bool condition, const char* expectation) {
   if (!condition) refuse("the kernel expects %s.", expectation);

@@ -73,7 +73,8 @@ class BlockMultiplier {
     const MatrixView<T> b = product_.b.from(front, left);
     const Index lanes = routines_.lanes, tileWidth = tileWidth_, cRowStride = product_.cRowStride;
     const Index firstPacked = packsAllOfB_ ? 0 : columns % lanes == 0 ? columns : columns / tileWidth * tileWidth;
-    if (firstPacked < columns) packPanels(routines_, b.from(0, firstPacked), depth, columns - firstPacked, panels_.data());
+    if (firstPacked < columns)
+      packPanels(routines_, b.from(0, firstPacked), depth, columns - firstPacked, panels_.data());
     const Index lastVectors = divideUp((columns - 1) % tileWidth + 1, lanes);
 
     Tile<T> tile;
@@ -161,8 +162,8 @@ void multiplyByDots(const Routines<T>& routines, const Product<T>& product, Inde
   parallelFor(product.m, grainFor(k), [&](Index begin, Index end) {
     for (Index top = begin; top < end; top += kRowsAtOnce) {
       for (Index column = 0; column < product.n; ++column) {
-        routines.dotRows({product.a.at(top, 0), product.a.rowStride}, b.at(0, column), lesser(kRowsAtOnce, end - top), k,
-                         product.c + top * product.cRowStride + column * cColumnStride, product.cRowStride,
+        routines.dotRows({product.a.at(top, 0), product.a.rowStride}, b.at(0, column), lesser(kRowsAtOnce, end - top),
+                         k, product.c + top * product.cRowStride + column * cColumnStride, product.cRowStride,
                          product.accumulate);
       }
     }
@@ -226,7 +227,8 @@ void multiplyPlainly(const Product<T>& product) {
       if (!product.accumulate) std::fill_n(target, n, T(0));
       for (Index i = 0; i < product.k; ++i) {
         const T left = *product.a.at(row, i), *right = product.b.at(i, 0);
-        for (Index column = 0; column < n; ++column) target[column] = plus(target[column], times(left, right[column * step]));
+        for (Index column = 0; column < n; ++column)
+          target[column] = plus(target[column], times(left, right[column * step]));
       }
     }
   });

@@ -77,7 +77,8 @@ void copyTransposed(const Axes& axes, int across, Index total, const T* source, 
 
 void copyRegion(const Axes& axes, Index total, DType dtype, const void* source, void* target) {
   const bool isDisjoint = writesEachOnce(axes);
-  const bool hasLongRows = isDisjoint && axes[0].strides[kTarget] == 1 && axes[0].strides[kSource] > 1 && axes[0].size >= 8;
+  const bool hasLongRows =
+      isDisjoint && axes[0].strides[kTarget] == 1 && axes[0].strides[kSource] > 1 && axes[0].size >= 8;
   for (int across = 1; across < axes.count() && hasLongRows && bytesPerElement(dtype) >= 4; ++across) {
     if (axes[across].strides[kSource] != 1 || axes[across].size < 8) continue;
     return withFloat(bytesPerElement(dtype) == 4 ? DType::Float32 : DType::Float64, [&](auto zero) {
@@ -89,8 +90,8 @@ void copyRegion(const Axes& axes, Index total, DType dtype, const void* source, 
     using Bits = decltype(zero);
     parallelFor(total, isDisjoint ? kGrain : total, [&](Index begin, Index end) {
       axes.forEachBlock(begin, end, [&](Index, const Offsets& offsets, Index rows, Index columns) {
-        copyRows(static_cast<const Bits*>(source) + offsets[kSource], static_cast<Bits*>(target) + offsets[kTarget], rows,
-                 columns, axes[1].strides, axes[0].strides);
+        copyRows(static_cast<const Bits*>(source) + offsets[kSource], static_cast<Bits*>(target) + offsets[kTarget],
+                 rows, columns, axes[1].strides, axes[0].strides);
       });
     });
   });

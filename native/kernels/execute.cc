@@ -22,19 +22,30 @@ KernelEntry entryFor(Kernel kernel) {
     case Kernel::Cast: return {cast, true};
     case Kernel::Reduce: return {reduce, false};
     case Kernel::ArgReduce: return {argReduce, false};
+    case Kernel::Scan: return {scan, false};
+    case Kernel::TopK: return {topK, false};
     case Kernel::Softmax: return {softmax, false};
     case Kernel::CrossEntropy: return {crossEntropy, false};
     case Kernel::Copy: return {copy, true};
+    case Kernel::Gather: return {gather, true};
+    case Kernel::GatherNd: return {gatherNd, true};
+    case Kernel::ScatterNd: return {scatterNd, false};
     case Kernel::OneHot: return {oneHot, true};
     case Kernel::BandPart: return {bandPart, true};
     case Kernel::Range: return {range, false};
     case Kernel::MatMul: return {matMul, false};
+    case Kernel::Cholesky: return {cholesky, false};
+    case Kernel::Solve: return {solve, false};
+    case Kernel::TriangularSolve: return {triangularSolve, false};
+    case Kernel::Determinant: return {determinant, false};
+    case Kernel::Convolution: return {convolution, false};
+    case Kernel::Pool: return {pool, false};
     case Kernel::Random: return {random, true};
     case Kernel::Multinomial: return {multinomial, false};
     case Kernel::Update: return {update, false};
     case Kernel::Statistics: return {statistics, true};
     case Kernel::Histogram: return {histogram, true};
-    default: break;
+    case Kernel::End: break;
   }
   refuse("there is no such kernel.");
 }

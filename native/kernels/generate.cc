@@ -56,7 +56,8 @@ void range(const Call& call) {
     // float32 cannot count past 2^24.
     using Wide = std::conditional_t<std::is_floating_point_v<T>, double, T>;
     const Wide start = *call.input(0).as<T>(), delta = *call.input(1).as<T>();
-    for (Index i = 0; i < out.size; ++i) out.as<T>()[i] = static_cast<T>(plus(start, times(static_cast<Wide>(i), delta)));
+    for (Index i = 0; i < out.size; ++i)
+      out.as<T>()[i] = static_cast<T>(plus(start, times(static_cast<Wide>(i), delta)));
   });
 }
 

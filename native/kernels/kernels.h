@@ -81,7 +81,8 @@ void multinomial(const Call& call);
 //   Momentum: w, m, g -> w', m'; rate, momentum, nesterov. m' = momentum m + g;
 //     w' = w - rate (nesterov ? g + momentum m' : m').
 //   RmsProp: w, ms, mg, mom, g -> w', ms', mg', mom'; rate, decay, momentum, epsilon, centered. ms' and mg' are moving
-//     averages of g^2 and g; mom' = momentum mom + rate g / sqrt(ms' + epsilon - (centered ? mg'^2 : 0)); w' = w - mom'.
+//     averages of g^2 and g; mom' = momentum mom + rate g / sqrt(ms' + epsilon - (centered ? mg'^2 : 0)); w' = w -
+//     mom'.
 //   Adam: w, m, v, g -> w', m', v'; rate, beta1, beta2, epsilon, beta1^t, beta2^t, weight decay.
 //     w' = w (1 - rate decay) - rate (m' / (1 - beta1^t)) / (sqrt(v' / (1 - beta2^t)) + epsilon).
 void update(const Call& call);

@@ -17,8 +17,9 @@ MapRoutine vectorRoutine(MapOp op, DType dtype) {
 // Roughly how many additions take as long as the op does.
 Index costOf(MapOp op, bool isVectorised) {
   if (!isVectorised) return givesBool(op) || op == MapOp::SelectV2 ? 1 : 16;
-  const bool isTranscendental = (op >= MapOp::Exp && op <= MapOp::Erf) || op == MapOp::Sigmoid || op == MapOp::Softplus ||
-                                op == MapOp::Elu || op == MapOp::Selu || op == MapOp::Xlogy || op == MapOp::SoftplusGrad;
+  const bool isTranscendental = (op >= MapOp::Exp && op <= MapOp::Erf) || op == MapOp::Sigmoid ||
+                                op == MapOp::Softplus || op == MapOp::Elu || op == MapOp::Selu || op == MapOp::Xlogy ||
+                                op == MapOp::SoftplusGrad;
   return isTranscendental ? 4 : 1;
 }
 

@@ -39,8 +39,10 @@ T floorQuotient(T x, T y) {
 template <class T>
 T integerPower(T base, T exponent) {
   if (static_cast<Index>(exponent) < 0) {
-    refuse("the integer %lld was raised to the power %lld; integer exponents must not be negative. Cast to a float "
-           "dtype first.", static_cast<Index>(base), static_cast<Index>(exponent));
+    refuse(
+        "the integer %lld was raised to the power %lld; integer exponents must not be negative. Cast to a float "
+        "dtype first.",
+        static_cast<Index>(base), static_cast<Index>(exponent));
   }
   T result = 1;
   for (; exponent > 0; exponent /= 2, base = times(base, base)) {

@@ -22,7 +22,8 @@ class Generator {
  public:
   // The key and the stream are the call's parameters from `first` on.
   Generator(const Call& call, int first)
-      : key_(call.integer(first, 0, kMaxIndex, "the key")), stream_(call.integer(first + 1, 0, kMaxIndex, "the stream")) {}
+      : key_(call.integer(first, 0, kMaxIndex, "the key")),
+        stream_(call.integer(first + 1, 0, kMaxIndex, "the stream")) {}
 
   // Philox-4x32-10, from Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3" (2011). The bits
   // of the counter above a position's 53 number the attempts of a distribution that rejects some.

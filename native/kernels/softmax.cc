@@ -17,7 +17,8 @@ Index rowGrain(Index n) { return grainFor(4 * n + 128); }
 template <class T>
 T sparseLoss(const T* logits, Index n, Normalizer<T> normalizer, Index label, Index row, T* probabilities) {
   if (label < 0 || label >= n) {
-    refuse("label %lld in row %lld is out of range: with %lld classes, labels must be from 0 to %lld.", label, row, n, n - 1);
+    refuse("label %lld in row %lld is out of range: with %lld classes, labels must be from 0 to %lld.", label, row, n,
+           n - 1);
   }
   probabilities[label] -= 1;
   return std::log(normalizer.sum) - (logits[label] - normalizer.max);

@@ -55,8 +55,9 @@ Summary summarizeAny(double* values, Index count) {
 Summary summarizePiece(const Operand& x, Index begin) {
   const Index n = lesser(kPiece, x.size - begin);
   if (x.dtype == DType::Float32 || x.dtype == DType::Float64) {
-    const Summary summary = x.dtype == DType::Float32 ? routinesFor<float>().summarizeFinite(x.as<float>() + begin, n)
-                                                      : routinesFor<double>().summarizeFinite(x.as<double>() + begin, n);
+    const Summary summary = x.dtype == DType::Float32
+                                ? routinesFor<float>().summarizeFinite(x.as<float>() + begin, n)
+                                : routinesFor<double>().summarizeFinite(x.as<double>() + begin, n);
     if (std::isfinite(summary.sumOfSquares)) return summary;
   }
   Summary total = kNothing;

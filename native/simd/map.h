@@ -106,8 +106,9 @@ void mapBlock(const MapBlock& shared) {
     for (; column + kLanes<T> <= block.columns; column += kLanes<T>) {
       store(out + column, evaluate<kOp>(load(x.at(column)), load(y.at(column)), load(z.at(column))));
     }
-    if (const Index n = block.columns - column; kLanes<T> > 1 && n > 0) {
-      const Vec<T> tail = evaluate<kOp>(loadFirst(x.at(column), n), loadFirst(y.at(column), n), loadFirst(z.at(column), n));
+    if (const Index n = block.columns - column; kLanes < T >> 1 && n > 0) {
+      const Vec<T> tail =
+          evaluate<kOp>(loadFirst(x.at(column), n), loadFirst(y.at(column), n), loadFirst(z.at(column), n));
       storeFirst(out + column, n, tail);
     }
   }

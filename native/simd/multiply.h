@@ -47,7 +47,8 @@ void multiplyTile(const Tile<T>& tile) {
 
 // Every row is summed in the same order, however many are taken together.
 template <int kRows, class T>
-TAPESCOPE_INLINE void dotSomeRows(Strided<const T> matrix, const T* vector, Index n, T* out, Index outStride, bool add) {
+TAPESCOPE_INLINE void dotSomeRows(Strided<const T> matrix, const T* vector, Index n, T* out, Index outStride,
+                                  bool add) {
   Vec<T> even[kRows], odd[kRows];
   TAPESCOPE_UNROLL
   for (int row = 0; row < kRows; ++row) even[row] = odd[row] = constant<T>(0);

@@ -62,7 +62,8 @@ void reduceColumns(Strided<const T> x, Index rows, Index columns, T* out) {
   for (; column < columns; column += kLanes<T>) {
     const Index n = lesser(columns - column, kLanes<T>);
     Vec<T> total = splat(kIdentity<kOp, T>);
-    for (Index row = 0; row < rows; ++row) total = combine<kOp>(total, loadFirst(x.data + row * x.rowStride + column, n));
+    for (Index row = 0; row < rows; ++row)
+      total = combine<kOp>(total, loadFirst(x.data + row * x.rowStride + column, n));
     storeUpTo(out + column, n, total);
   }
 }

@@ -71,8 +71,12 @@ struct Step<UpdateRule::Adam, T> {
 
   static Step from(const double* settings) {
     const double rate = settings[0];
-    return {MovingAverage<T>::from(settings[1]), MovingAverage<T>::from(settings[2]), constant<T>(settings[3]),
-            constant<T>(rate / (1 - settings[4])), constant<T>(1 / (1 - settings[5])), constant<T>(1 - rate * settings[6])};
+    return {MovingAverage<T>::from(settings[1]),
+            MovingAverage<T>::from(settings[2]),
+            constant<T>(settings[3]),
+            constant<T>(rate / (1 - settings[4])),
+            constant<T>(1 / (1 - settings[5])),
+            constant<T>(1 - rate * settings[6])};
   }
 
   TAPESCOPE_INLINE void apply(Vec<T>* slots, Vec<T> gradient) const {

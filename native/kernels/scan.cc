@@ -1,0 +1,58 @@
+#include <algorithm>
+
+#include "core/elements.h"
+#include "core/thread_pool.h"
+#include "kernels/kernels.h"
+
+namespace tapescope {
+namespace {
+
+constexpr Index kStrip = 64;
+
+// Runs down `width` neighbouring columns at once. float32 totals are kept in float64, so that long scans do not drift.
+template <bool kIsProduct, class T>
+void scanStrip(const T* x, Index n, Index stride, Index width, bool isExclusive, T* out) {
+  using Total = std::conditional_t<std::is_floating_point_v<T>, double, T>;
+  const auto advance = [&](Total& total, Index position) {
+    const Total before = total, value = x[position];
+    total = kIsProduct ? times(total, value) : plus(total, value);
+    out[position] = static_cast<T>(isExclusive ? before : total);
+  };
+  if (width == 1) {
+    Total total = kIsProduct;
+    for (Index i = 0; i < n; ++i) advance(total, i * stride);
+    return;
+  }
+  Total totals[kStrip];
+  std::fill_n(totals, width, Total{kIsProduct});
+  for (Index i = 0; i < n; ++i) {
+    for (Index column = 0; column < width; ++column) advance(totals[column], i * stride + column);
+  }
+}
+
+}  // namespace
+
+void scan(const Call& call) {
+  call.expectCounts(1, 1, 3);
+  const Operand &x = call.input(0), &out = call.output();
+  const ReduceOp op = call.choice<ReduceOp>(0);
+  require(op == ReduceOp::Sum || op == ReduceOp::Prod, "Sum or Prod");
+  const bool isExclusive = call.flag(1), isReversed = call.flag(2);
+  x.expectRank(3);
+  out.expectShapeOf(x);
+  const Index n = x.dims[1], inner = x.dims[2], strips = divideUp(inner, kStrip);
+  withNumber(call.commonDType(), [&](auto zero) {
+    using T = decltype(zero);
+    const auto run = op == ReduceOp::Prod ? &scanStrip<true, T> : &scanStrip<false, T>;
+    parallelFor(n == 0 ? 0 : x.dims[0] * strips, grainFor(4 * n * lesser(inner, kStrip)), [&](Index begin, Index end) {
+      for (Index task = begin; task < end; ++task) {
+        const Index left = task % strips * kStrip,
+                    first = (task / strips * n + (isReversed ? n - 1 : 0)) * inner + left;
+        run(x.as<T>() + first, n, isReversed ? -inner : inner, lesser(kStrip, inner - left), isExclusive,
+            out.as<T>() + first);
+      }
+    });
+  });
+}
+
+}  // namespace tapescope
