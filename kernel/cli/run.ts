@@ -39,8 +39,7 @@ export async function run(given: string): Promise<void> {
   process.argv = [process.execPath, path]
 
   const terminal = new TerminalOutput()
-  const colors = process.stdout.isTTY && process.stdout.hasColors()
-  const session = new Session({ folder: dirname(path), colors, emit: (event) => terminal.print(event) })
+  const session = new Session({ folder: dirname(path), emit: (event) => terminal.print(event) })
   const exitWithFailure = (): void => terminal.afterDrain(() => process.exit(1))
   const fail = (error: unknown): void => {
     session.reportUncaught(error)

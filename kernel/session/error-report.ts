@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import { isAbsolute, relative } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { inspect, types } from 'node:util'
-import { clipText, type ErrorOutput } from '../../shared/notebook/outputs.ts'
+import { clipText, type ErrorOutput, noticeOutput } from '../../shared/notebook/outputs.ts'
 import { PROBES } from './transform/instrument.ts'
 import type { Position } from './transform/positions.ts'
 
@@ -88,6 +88,15 @@ export class ErrorReporter {
 
   /** `compiling` is the source to blame for a syntax error that names no file. */
   report(thrown: unknown, compiling?: UserSource): ErrorReport {
+    try {
+      return this.describe(thrown, compiling)
+    } catch {
+      // Anything can be thrown, even an error whose own getters throw. The run must end all the same.
+      return { output: noticeOutput('Error', 'A value was thrown that cannot be shown.'), frames: [] }
+    }
+  }
+
+  private describe(thrown: unknown, compiling: UserSource | undefined): ErrorReport {
     if (!types.isNativeError(thrown) && !(thrown instanceof Error)) {
       const evalue = clipText(inspect(thrown))
       const traceback = `Uncaught ${evalue}`.split('\n')

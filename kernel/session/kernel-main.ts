@@ -13,7 +13,6 @@ const { engine } = await import('../runtime/native/addon.ts')
 const outbox = new Outbox((event) => link.send(event))
 const session = new Session({
   folder: process.cwd(),
-  colors: true,
   emit: (event) => outbox.post(event),
   attention: {
     flag: link.attention,

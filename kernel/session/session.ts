@@ -22,8 +22,6 @@ export interface SessionOptions {
   /** Where imports are resolved from. */
   readonly folder: string
   emit(event: KernelEvent): void
-  /** Whether results may have ANSI colours. */
-  readonly colors: boolean
   /** When another thread sets `flag[0]`, running code calls `serve` at its next op, call or loop iteration. */
   readonly attention?: { readonly flag: Int32Array; serve(): void }
 }
@@ -65,7 +63,7 @@ export class Session implements ProbeHost {
       this.errors.addSource(url, { label: labelOfPath(path), text, toOriginal: positionMapper(rewrites) })
       return new Probes(this, path, sites)
     })
-    this.displays = new Displays(options.colors, (output) => this.show(output))
+    this.displays = new Displays((output) => this.show(output))
     this.cellContext = {
       declare: (names) => this.scope.declare(names),
       seal: (names) => this.scope.seal(names),
@@ -109,7 +107,7 @@ export class Session implements ProbeHost {
       const body = this.scope.evaluate(compiled.code, compiled.declared, url) as CellFunction
       const result = await body(new Probes(this, source, compiled.sites), this.cellContext)
       this.stopIfInterrupted()
-      const shown = this.displays.describeResult(result?.[0])
+      const shown = this.displays.describeResult(result?.[0], executionCount === null ? 'console' : 'cell')
       if (shown) emitOutput({ output_type: 'execute_result', execution_count: executionCount, metadata: {}, ...shown })
     }
 

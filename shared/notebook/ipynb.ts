@@ -67,7 +67,9 @@ function parseJson(content: string): unknown {
     const position = marker?.index ?? /position (\d+)/.exec(String(error))?.[1]
     const where = position === undefined ? '' : ` on line ${content.slice(0, Number(position)).split('\n').length}`
     if (marker) throw new NotebookFormatError(`it has an unresolved merge conflict${where}`)
-    throw new NotebookFormatError(`it is not valid JSON${where} (${(error as Error).message})`)
+    // The parser quotes the file, line breaks and control characters included.
+    const detail = (error as Error).message.replace(/[\s\p{Cc}]+/gu, ' ')
+    throw new NotebookFormatError(`it is not valid JSON${where} (${detail})`)
   }
 }
 

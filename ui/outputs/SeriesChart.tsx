@@ -32,7 +32,12 @@ function align({ series, log }: SeriesPlot): uPlot.AlignedData {
 function seriesOptions(kind: SeriesPlot['kind'], index: number): uPlot.Series {
   const stroke = colourOf(index)
   if (kind === 'line')
-    return { stroke, width: 1.75, points: { show: (chart) => chart.data[0].length <= 20, fill: stroke } }
+    return {
+      stroke,
+      width: 1.75,
+      pxAlign: false,
+      points: { show: (chart) => chart.data[0].length <= 20, fill: stroke },
+    }
   if (kind === 'scatter')
     return { stroke, paths: () => null, points: { show: true, size: 5, width: 0, fill: `${stroke}bb` } }
   return {
@@ -48,6 +53,14 @@ function seriesOptions(kind: SeriesPlot['kind'], index: number): uPlot.Series {
 function paddedRange(chart: uPlot, min: number, max: number): uPlot.Range.MinMax {
   const margin = (max - min) * Math.max(0.03, 0.6 / Math.max(chart.data[0].length - 1, 1)) || 1
   return [min - margin, max + margin]
+}
+
+/** A log axis has nine ticks a decade. This keeps about five in all. */
+function powersOfTen(_: uPlot, ticks: number[]): (number | null)[] {
+  const powers = ticks.filter((tick) => tick.toExponential(3).startsWith('1.000'))
+  const labelled = powers.length < 2 ? ticks : powers
+  const kept = labelled.filter((_, index) => index % Math.ceil(labelled.length / 6) === 0)
+  return ticks.map((tick) => (kept.includes(tick) ? tick : null))
 }
 
 function chartOptions({ kind, log, series }: SeriesPlot, width: number, hover: (row?: number) => void): uPlot.Options {
@@ -66,11 +79,12 @@ function chartOptions({ kind, log, series }: SeriesPlot, width: number, hover: (
       y: log ? { distr: 3 } : kind === 'histogram' ? { range: fromZero } : {},
     },
     axes: [
-      { ...axis, size: 22, grid: { show: false } },
+      { ...axis, size: 24, grid: { show: false } },
       {
         ...axis,
         size: (_, labels) => 14 + 6.5 * Math.max(3, ...(labels ?? []).map((label) => label.length)),
-        grid: { stroke: token('--surface-muted'), width: 1 },
+        ...(log && { filter: powersOfTen }),
+        grid: { stroke: token('--surface-muted'), width: 1, ...(log && { filter: powersOfTen }) },
       },
     ],
     series: [{}, ...series.map((_, index) => seriesOptions(kind, index))],

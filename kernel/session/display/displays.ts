@@ -16,28 +16,25 @@ type Show = (output: RichOutput) => (data: MimeBundle) => void
 /** The globals that put something other than text under a cell. */
 export class Displays {
   readonly globals: { display(...values: unknown[]): void; plot(data: PlotData, options?: PlotOptions): PlotHandle }
-  private readonly colors: boolean
   private readonly show: Show
   private readonly handles: WeakSet<object> = new WeakSet()
   /** A loop may append a million times a second, so a change only marks its display to be sent at the next flush. */
   private readonly changed: Set<() => void> = new Set()
   private nextId: number = 1
 
-  constructor(colors: boolean, show: Show) {
-    this.colors = colors
+  constructor(show: Show) {
     this.show = show
     this.globals = {
       display: (...values) => {
-        for (const value of values)
-          show({ output_type: 'display_data', metadata: {}, ...describe(value, colors, false) })
+        for (const value of values) show({ output_type: 'display_data', metadata: {}, ...describe(value, 'display') })
       },
       plot: (data, options) => this.plot(data, options),
     }
   }
 
   /** What to show for a cell's last expression. A plot has shown itself already. */
-  describeResult(value: unknown): Description | undefined {
-    return value === undefined || this.handles.has(value as object) ? undefined : describe(value, this.colors, true)
+  describeResult(value: unknown, of: 'cell' | 'console'): Description | undefined {
+    return value === undefined || this.handles.has(value as object) ? undefined : describe(value, of)
   }
 
   flush(): void {

@@ -64,11 +64,13 @@ function inspectWithBriefTensors(value: unknown, colors: boolean): string {
   }
 }
 
-export function describe(value: unknown, colors: boolean, quotesStrings: boolean): Description {
+/** `display` shows a string as it is, and a result has quotes. Only the console has colours: a cell's text is saved. */
+export function describe(value: unknown, place: 'display' | 'cell' | 'console'): Description {
   if (value instanceof Tensor) {
     const data = { [TENSOR_MIME]: describeTensor(value), 'text/plain': value.toString() }
     return { data, transient: { tensorId: value.id } }
   }
-  const text = typeof value === 'string' && !quotesStrings ? value : inspectWithBriefTensors(value, colors)
+  const isVerbatim = typeof value === 'string' && place === 'display'
+  const text = isVerbatim ? value : inspectWithBriefTensors(value, place === 'console')
   return { data: { 'text/plain': clipText(text) } }
 }
