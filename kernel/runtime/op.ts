@@ -15,6 +15,8 @@ export interface ArgumentSpec {
   readonly count?: string
   /** The input is a setting, such as an axis or a shape. The shape rule may read it, and it is never copied. */
   readonly host?: boolean
+  /** The output is a last one that seldom has a gradient. When it has none, the rule gets no zeros for it. */
+  readonly auxiliary?: boolean
 }
 
 interface AttrValues {

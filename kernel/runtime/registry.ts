@@ -18,7 +18,7 @@ function defaultsOf(definition: OpDefinition): Attrs | undefined {
 export function prepareOp<A extends Attrs = Record<never, never>>(typed: OpDefinition<A>): Op<A> {
   const definition = typed as unknown as OpDefinition
   const inputs = declared(definition.inputs)
-  const resolve = ({ name, type, count, host }: Argument): ResolvedArgument => {
+  const resolve = ({ name, type, count, host, auxiliary }: Argument): ResolvedArgument => {
     const typeSource = isDType(type) ? -1 : inputs.findIndex((input) => input.type === type)
     if (!isDType(type) && typeSource < 0 && definition.attrs?.[type]?.type !== 'type') {
       throw invalid(
@@ -26,7 +26,7 @@ export function prepareOp<A extends Attrs = Record<never, never>>(typed: OpDefin
       )
     }
     const allowed = isDType(type) ? [type] : (definition.types?.[type] ?? DTYPES)
-    return { name, type, count, host, allowed, typeSource }
+    return { name, type, count, host, auxiliary, allowed, typeSource }
   }
   if (inputs.filter((input) => input.count !== undefined).length > 1) {
     throw invalid(`${definition.name}: an op can have only one list input.`)
