@@ -36,6 +36,7 @@ class CpuDevice implements Device {
 
   execute(op: Op, inputs: readonly Tensor[], attrs: Attrs): Tensor[] {
     const { shape, kernel } = op.definition
+    if (typeof kernel === 'object') return kernel.compute(inputs, attrs)
     const shapes = shape(inputs, attrs)
     if (kernel === 'view') return [viewOf(inputs[0], checkRank(shapes[0]))]
     const outputs =

@@ -1,7 +1,7 @@
 import type { Device } from './device.ts'
 import { TapescopeError } from './errors.ts'
 import { hooks } from './hooks.ts'
-import { notifyObservers, observers } from './observers.ts'
+import { notifyObservers, observers, withObservers } from './observers.ts'
 import { type Attrs, declaredIndex, type Op, type OpCall } from './op.ts'
 import { currentDevice } from './placement.ts'
 import { checkInputs, resolveAttrs } from './signature.ts'
@@ -57,6 +57,17 @@ export function inOp(op: Op, inputs: readonly Tensor[], error: unknown): unknown
 export function announce(call: OpCall): void {
   hooks.recorder?.op(call)
   if (observers.active.length > 0) notifyObservers(call)
+}
+
+/** Runs ops that neither the recorder nor any observer is to hear of. */
+export function unobserved<T>(body: () => T): T {
+  const { recorder } = hooks
+  hooks.recorder = undefined
+  try {
+    return withObservers([], body)
+  } finally {
+    hooks.recorder = recorder
+  }
 }
 
 /** Runs an op: the current device executes it, and then the recorder and the observers are told. */

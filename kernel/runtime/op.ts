@@ -77,8 +77,14 @@ export interface OpDefinition<A extends Attrs = Attrs> {
   readonly attrs?: { readonly [Name in keyof A]: AttrSpec<A[Name]> }
   /** The shape of each output. It throws when the inputs do not fit together. */
   readonly shape: (inputs: readonly Tensor[], attrs: A) => readonly Shape[]
-  /** Writes every element of the outputs. `'view'` means that the output has the first input's elements. */
-  readonly kernel: 'view' | ((inputs: readonly Tensor[], outputs: readonly Tensor[], attrs: A) => void)
+  /**
+   * Writes every element of the outputs. `'view'` means that the output has the first input's elements, and `compute`
+   * makes its outputs itself.
+   */
+  readonly kernel:
+    | ((inputs: readonly Tensor[], outputs: readonly Tensor[], attrs: A) => void)
+    | 'view'
+    | { readonly compute: (inputs: readonly Tensor[], attrs: A) => Tensor[] }
   /**
    * A rule for each input that has a gradient, or one rule for all. Null says that the op is not differentiable, and
    * gives null gradients. If this is left out, differentiating the op is an error.

@@ -58,3 +58,16 @@ export function device<T>(name: string | null, body: () => T): T {
   const spec = name === null ? {} : { ...current.spec, ...parseDeviceSpec(name) }
   return within({ spec, device: deviceMatching(spec) }, () => runSynchronously('tf.device', body))
 }
+
+export interface DeviceInfo {
+  /** The full name, as in `/job:localhost/replica:0/task:0/device:CPU:0`. */
+  readonly name: string
+  /** The kind of device, such as `'CPU'`. */
+  readonly type: string
+  readonly index: number
+}
+
+/** The devices that ops can run on. */
+export function listDevices(): DeviceInfo[] {
+  return devices.map(({ name, spec: { type, index } }) => ({ name, type, index }))
+}

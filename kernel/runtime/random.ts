@@ -33,3 +33,19 @@ export function nextStream(): RandomStream {
 export function seededStream(seed: number, seed2: number): RandomStream {
   return { key: keyOf(seed, seed2), stream: 0 }
 }
+
+/** The stream that the next random op would get. */
+export function randomState(): RandomStream {
+  return { key, stream: drawn }
+}
+
+/** Runs `body` with the random numbers that followed `state`, and then goes on as if it had drawn none. */
+export function withRandomState<T>(state: RandomStream, body: () => T): T {
+  const current = randomState()
+  ;({ key, stream: drawn } = state)
+  try {
+    return body()
+  } finally {
+    ;({ key, stream: drawn } = current)
+  }
+}

@@ -1,0 +1,91 @@
+import { formatShape, sameShape } from '../../shared/shape.ts'
+import { unobserved } from '../runtime/dispatch.ts'
+import { describeValue, invalid } from '../runtime/errors.ts'
+import type { Attrs, Op, OpDefinition } from '../runtime/op.ts'
+import { defineOp } from '../runtime/registry.ts'
+import { dtypeOf } from '../runtime/signature.ts'
+import { assertTensor, type Tensor, typeOf, viewOf } from '../runtime/tensor.ts'
+
+/** The definition of a built-in op, with `compute` in place of a native kernel. */
+export interface UserOpDefinition<A extends Attrs = Attrs> extends Omit<OpDefinition<A>, 'shape' | 'kernel'> {
+  /** The shape of each output, which `compute` is then held to. Leave it out if shapes depend on the values. */
+  readonly shape?: OpDefinition<A>['shape']
+  /** Makes the outputs, from other ops or from JS values. Tapes and the debugger see none of that, only this one op. */
+  readonly compute: (inputs: readonly Tensor[], attrs: A) => Tensor | readonly Tensor[]
+}
+
+const userOps = new Set<string>()
+
+function checkDefinition(definition: UserOpDefinition): void {
+  const { name, inputs, outputs, compute, vjp, jvp } = definition ?? {}
+  if (typeof name !== 'string' || !/^[A-Z]\w*$/.test(name)) {
+    throw invalid(`An op's name is a word that starts with a capital, such as 'Swish', but got ${describeValue(name)}.`)
+  }
+  const isSignature = (specs: unknown): boolean =>
+    specs?.constructor === Object && Object.values(specs).every((spec) => typeof (spec?.type ?? spec) === 'string')
+  if (!isSignature(inputs) || !isSignature(outputs)) {
+    throw invalid(`${name}: inputs and outputs must each give a type for every name, as in { x: 'T' }.`)
+  }
+  if (typeof compute !== 'function')
+    throw invalid(`${name}: compute must be a function from the inputs to the outputs.`)
+  const hasInputRules = typeof vjp === 'object' && vjp !== null
+  const stray = hasInputRules
+    ? Object.keys(vjp).find((key) => !(key in inputs) || typeof vjp[key] !== 'function')
+    : undefined
+  if (stray !== undefined) throw invalid(`${name}: vjp.${stray} must be a function, named after one of the inputs.`)
+  if (
+    hasInputRules &&
+    Object.values(outputs).filter((spec) => typeof spec === 'string' || !spec.auxiliary).length > 1
+  ) {
+    throw invalid(`${name}: with several outputs, vjp must be one function that takes the gradients of them all.`)
+  }
+  if (typeof jvp === 'string' && !['elementwise', 'linear', 'bilinear'].includes(jvp)) {
+    throw invalid(`${name}: jvp must be 'elementwise', 'linear', 'bilinear' or a function, but is "${jvp}".`)
+  }
+  if (jvp === 'elementwise' && !hasInputRules)
+    throw invalid(`${name}: jvp 'elementwise' needs a vjp with a rule for each input.`)
+}
+
+function outputsOf(op: Op, { shape, compute }: UserOpDefinition, inputs: readonly Tensor[], attrs: Attrs): Tensor[] {
+  const shapes = shape?.(inputs, attrs)
+  const result = unobserved(() => compute(inputs, attrs))
+  const outputs: readonly unknown[] = Array.isArray(result) ? result : [result]
+  const count = shapes?.length ?? (op.outputs.at(-1)?.count === undefined ? op.outputs.length : outputs.length)
+  if (outputs.length !== count) throw invalid(`compute gave ${outputs.length} outputs, but the op has ${count}.`)
+  return outputs.map((output, index) => {
+    assertTensor(output, `output ${index} of compute`)
+    const dtype = dtypeOf(op, op.outputs[Math.min(index, op.outputs.length - 1)], inputs, attrs)
+    const dims = shapes?.[index] ?? output.dims
+    if (output.dtype === dtype && sameShape(output.dims, dims)) return viewOf(output)
+    throw invalid(`output ${index} must be ${dtype}${formatShape(dims)}, but compute gave ${typeOf(output)}.`)
+  })
+}
+
+/**
+ * Adds an op that `tf.execute` can run, and tapes and the debugger treat like any other. Registering the name again, as
+ * running a cell again does, replaces it.
+ *
+ * ```ts
+ * tf.registerOp({
+ *   name: 'Cube',
+ *   inputs: { x: 'T' },
+ *   outputs: { y: 'T' },
+ *   compute: ([x]) => x.square().mul(x),
+ *   vjp: { x: (g, { inputs: [x] }) => g.mul(x.square().mul(3)) },
+ *   jvp: 'elementwise',
+ * })
+ * ```
+ */
+export function registerOp<A extends Attrs = Attrs>(typed: UserOpDefinition<A>): void {
+  const definition = typed as unknown as UserOpDefinition
+  checkDefinition(definition)
+  const op: Op = defineOp(
+    {
+      ...definition,
+      shape: definition.shape ?? (() => []),
+      kernel: { compute: (inputs, attrs) => outputsOf(op, definition, inputs, attrs) },
+    },
+    userOps.has(definition.name),
+  )
+  userOps.add(op.name)
+}

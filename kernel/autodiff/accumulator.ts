@@ -1,0 +1,208 @@
+import { isFloat } from '../../shared/dtype.ts'
+import { formatShape, sameShape } from '../../shared/shape.ts'
+import { fill, sumTo, zerosLike } from '../ops/algebra.ts'
+import { Identity } from '../ops/identity.ts'
+import { Pack, Unpack } from '../ops/join.ts'
+import { apply, dispatch } from '../runtime/dispatch.ts'
+import { badState, invalid } from '../runtime/errors.ts'
+import { hooks } from '../runtime/hooks.ts'
+import {
+  addLink,
+  findLink,
+  type Link,
+  type LinkOwner,
+  type Observer,
+  observers,
+  withObservers,
+  withoutObserver,
+} from '../runtime/observers.ts'
+import type { OpCall } from '../runtime/op.ts'
+import { onDevice } from '../runtime/placement.ts'
+import { runSynchronously } from '../runtime/scope.ts'
+import { type Tensor, typeOf } from '../runtime/tensor.ts'
+import type { Variable } from '../runtime/variable.ts'
+import { checkOptions, type Unconnected, type UnconnectedOption, wantsZeros } from './options.ts'
+import { missingRule, passesGradient, pullBack, pushForward } from './rules.ts'
+import { flatten, mapStructure, type TensorStructure } from './structure.ts'
+import { type Gradients, GradientTape } from './tape.ts'
+
+export interface ForwardAccumulatorOptions {
+  /** Each tangent has a leading axis of directions, and so has each result. */
+  readonly batched?: boolean
+  /** Names the accumulator in the debugger. */
+  readonly name?: string
+}
+
+type Tangents = readonly (Tensor | null)[]
+
+interface TangentLink extends Link {
+  /** One for each direction. */
+  readonly rows: Tangents
+}
+
+/** A VJP is linear in its cotangent, so differentiating it by that cotangent, at any point, gives the JVP. */
+function transposeRule(call: OpCall, tangents: Tangents): Tangents {
+  const tape = new GradientTape({ watchAccessedVariables: false, name: `tangent of ${call.op.name}` })
+  const cotangents = call.outputs.map(zerosLike)
+  tape.watch(cotangents.filter(({ dtype }) => isFloat(dtype)))
+  const gradients = tape.record(() =>
+    pullBack(
+      call,
+      cotangents,
+      tangents.map((tangent) => tangent !== null),
+    ).map((gradient, index) => gradient && sumTo(gradient, call.inputs[index].dims)),
+  )
+  const outputGradients = tangents.filter((_, index) => gradients[index] !== null)
+  return tape.gradient(
+    gradients.filter((gradient) => gradient !== null),
+    cotangents,
+    { outputGradients },
+  )
+}
+
+/**
+ * Forward-mode differentiation: as each op runs, it works out how the result moves when the primals move along their
+ * tangents.
+ *
+ * ```ts
+ * const acc = new tf.ForwardAccumulator(x, tf.onesLike(x))
+ * const y = acc.record(() => x.square())
+ * acc.jvp(y) // 2x
+ * ```
+ */
+export class ForwardAccumulator {
+  /** @internal */
+  readonly kind = 'accumulator'
+  readonly name: string | undefined
+  readonly batched: boolean
+  private readonly owner: LinkOwner = { expired: false }
+  private readonly given = new Map<Tensor, Tensor>()
+  private primals = new Map<Tensor, Tangents>()
+  private readonly directions: number
+  private isOpen = false
+
+  private readonly observer: Observer = {
+    variableRead: (variable: Variable, read: Tensor): void => {
+      const rows = this.primals.get(variable)
+      if (rows !== undefined) this.link(read, rows)
+    },
+    observe: (call: OpCall): void => this.push(call),
+  }
+
+  constructor(primals: TensorStructure, tangents: TensorStructure, options: ForwardAccumulatorOptions = {}) {
+    checkOptions('ForwardAccumulator', options, ['batched', 'name'])
+    this.batched = options.batched ?? false
+    this.name = options.name
+    const [points, directions] = [flatten(primals, 'A primal'), flatten(tangents, 'A tangent')]
+    if (points.tensors.length !== directions.tensors.length) {
+      throw invalid(
+        `There are ${points.tensors.length} primals, but ${directions.tensors.length} tangents. Give one for each.`,
+      )
+    }
+    this.directions = this.batched ? (directions.tensors[0]?.dims[0] ?? 1) : 1
+    points.tensors.forEach((primal, index) => {
+      // Objects are matched by key, whatever the order of their keys.
+      const byName = points.names[index] === undefined ? -1 : directions.names.indexOf(points.names[index])
+      const tangent = directions.tensors[byName < 0 ? index : byName]
+      const shape = this.batched ? [this.directions, ...primal.dims] : primal.dims
+      if (this.given.has(primal)) throw invalid(`Primal ${index} is given twice. Add its tangents, and give it once.`)
+      if (tangent.dtype !== primal.dtype || !sameShape(tangent.dims, shape)) {
+        throw invalid(
+          `The tangent of ${typeOf(primal)} must be ${primal.dtype}${formatShape(shape)}, but is ${typeOf(tangent)}.`,
+        )
+      }
+      if (isFloat(primal.dtype)) this.given.set(primal, tangent)
+      else
+        console.warn(
+          `A primal of ${typeOf(primal)} has no effect: only floats have tangents. Use cast('float32') first.`,
+        )
+    })
+  }
+
+  /** Carries tangents through the ops that `body` runs, and returns what it returns. */
+  record<T>(body: () => T): T {
+    if (this.isOpen) throw badState('This accumulator is already recording. To nest recordings, make a second one.')
+    const { recorder } = hooks
+    this.isOpen = true
+    recorder?.recordingStarted(this)
+    try {
+      // Tangents are split here, not when they are given, so that the tapes around this call see it happen.
+      this.primals = new Map([...this.given].map(([primal, tangent]) => [primal, this.rowsOf(primal, tangent)]))
+      return withObservers([...observers.active, this.observer], () => runSynchronously('accumulator.record', body))
+    } finally {
+      this.isOpen = false
+      recorder?.recordingEnded(this)
+    }
+  }
+
+  /** The tangent of each tensor, in their structure. It is null for one that does not depend on the primals. */
+  jvp<const Results extends TensorStructure, Choice extends Unconnected = 'none'>(
+    results: Results,
+    options: UnconnectedOption<Choice> = {},
+  ): Gradients<Results, Choice> {
+    checkOptions('accumulator.jvp', options, ['unconnected'])
+    const fillsZeros = wantsZeros(options)
+    const tangentOf = (result: Tensor): Tensor | null => {
+      const zeros = (leading: number[]): Tensor => fill([...leading, ...result.dims], 0, result.dtype)
+      const rows = (findLink(result, this.owner) as TangentLink | undefined)?.rows
+      if (rows === undefined)
+        return this.given.get(result) ?? (fillsZeros ? zeros(this.batched ? [this.directions] : []) : null)
+      return this.batched
+        ? apply(
+            Pack,
+            rows.map((row) => row ?? zeros([])),
+          )
+        : rows[0]
+    }
+    return withoutObserver(this.observer, () =>
+      mapStructure(results, 'What jvp is asked about', (result) => onDevice(result.home, () => tangentOf(result))),
+    ) as Gradients<Results, Choice>
+  }
+
+  private rowsOf(primal: Tensor, tangent: Tensor): Tensor[] {
+    const rows = onDevice(primal.home, () => {
+      if (this.batched) return dispatch(Unpack, [tangent], { num: this.directions })
+      return tangent.variable === undefined ? [tangent] : dispatch(Identity, [tangent])
+    })
+    hooks.recorder?.watched(this, primal, rows)
+    return rows
+  }
+
+  private link(tensor: Tensor, rows: Tangents): void {
+    const link: TangentLink = { owner: this.owner, next: undefined, rows }
+    addLink(tensor, link)
+  }
+
+  private push(call: OpCall): void {
+    const inputRows = call.inputs.map((input, index) => {
+      const rows = (findLink(input, this.owner) as TangentLink | undefined)?.rows ?? this.primals.get(input)
+      return rows !== undefined && passesGradient(call, index) ? rows : undefined
+    })
+    if (inputRows.every((rows) => rows === undefined) || !call.outputs.some(({ dtype }) => isFloat(dtype))) return
+    const results = Array.from({ length: this.directions }, (_, row) =>
+      this.pushRow(
+        call,
+        inputRows.map((rows) => rows?.[row] ?? null),
+      ),
+    )
+    call.outputs.forEach((output, index) => {
+      const rows = results.map((tangents) => tangents[index] ?? null)
+      if (rows.some((row) => row !== null)) this.link(output, rows)
+    })
+  }
+
+  private pushRow(call: OpCall, tangents: Tangents): Tangents {
+    if (tangents.every((tangent) => tangent === null)) return []
+    const { vjp, jvp } = call.op.definition
+    if (vjp === undefined && jvp === undefined) throw missingRule(call)
+    const { recorder } = hooks
+    let results: Tangents | undefined
+    recorder?.tangentStarted(this, call, tangents)
+    try {
+      results = jvp === undefined ? transposeRule(call, tangents) : pushForward(call, tangents)
+      return results
+    } finally {
+      recorder?.tangentEnded(this, call, results)
+    }
+  }
+}

@@ -1,0 +1,154 @@
+/** The backward pass: plan which entries lie between the targets and the sources, then run their rules, last first. */
+import { add, onesLike, sumTo, zerosLike } from '../ops/algebra.ts'
+import { Copy } from '../ops/identity.ts'
+import { apply } from '../runtime/dispatch.ts'
+import { type Contribution, hooks } from '../runtime/hooks.ts'
+import type { OpCall } from '../runtime/op.ts'
+import { onDevice } from '../runtime/placement.ts'
+import type { Tensor } from '../runtime/tensor.ts'
+import type { Entries, Entry, TapeNode } from './entries.ts'
+import { passesGradient, pullBack } from './rules.ts'
+
+/** A slot is an index into the gradients of a pass. A node that leads to no source has none. */
+const NO_SLOT = -1
+
+interface Step {
+  readonly call: OpCall
+  readonly inputs: readonly number[]
+  readonly outputs: readonly number[]
+}
+
+export interface Plan {
+  /** In the order in which their ops ran. */
+  readonly steps: Step[]
+  readonly targets: readonly number[]
+  /** The sources have the first slots. */
+  readonly sources: readonly number[]
+  readonly sourceSlots: number
+  readonly slots: number
+}
+
+let passes = 0
+
+/** The entries that the targets were computed from, in the order in which they ran. */
+function ancestors(entries: Entries, targets: readonly Tensor[], pass: number): Entry[] {
+  const found: Entry[] = []
+  const pending = targets.map((target) => entries.nodeOf(target))
+  while (pending.length > 0) {
+    const node = pending.pop()
+    if (node === undefined || node.pass === pass) continue
+    const entry = entries.entryOf(node)
+    for (const output of entry?.outputs ?? [node]) {
+      if (output === undefined) continue
+      output.pass = pass
+      output.slot = NO_SLOT
+    }
+    if (entry === undefined) continue
+    found.push(entry)
+    for (const input of entry.inputs) pending.push(input)
+  }
+  return found.sort((a, b) => a.order - b.order)
+}
+
+/** Runs no rule, so the marks that it leaves on nodes are safe from a rule that asks for a gradient itself. */
+export function planBackward(
+  entries: Entries,
+  targets: readonly Tensor[],
+  sources: readonly Tensor[],
+  consume: boolean,
+): Plan {
+  const pass = ++passes
+  const reached = ancestors(entries, targets, pass)
+  let slots = 0
+  const claim = (node: TapeNode): number => {
+    if (node.pass !== pass || node.slot === NO_SLOT) node.slot = slots++
+    node.pass = pass
+    return node.slot
+  }
+  // A tensor that the tape does not track can still be both a target and a source.
+  const untracked = new Map<Tensor, number>()
+  const sourceSlots = sources.map((source) => {
+    const node = entries.nodeOf(source)
+    if (node !== undefined) return claim(node)
+    if (!untracked.has(source)) untracked.set(source, slots++)
+    return untracked.get(source)!
+  })
+  const claimedBySources = slots
+
+  const steps: Step[] = []
+  for (const { call, inputs, outputs } of reached) {
+    const inputSlots = inputs.map((node, index) =>
+      node !== undefined && node.slot !== NO_SLOT && passesGradient(call, index) ? node.slot : NO_SLOT,
+    )
+    if (inputSlots.every((slot) => slot === NO_SLOT)) continue
+    steps.push({ call, inputs: inputSlots, outputs: outputs.map((node) => (node ? claim(node) : NO_SLOT)) })
+  }
+  const targetSlots = targets.map((target) => entries.nodeOf(target)?.slot ?? untracked.get(target) ?? NO_SLOT)
+  if (consume) for (const entry of reached) entries.release(entry)
+  return { steps, targets: targetSlots, sources: sourceSlots, sourceSlots: claimedBySources, slots }
+}
+
+type Gradients = (Tensor | undefined)[]
+
+function accumulate(gradients: Gradients, slot: number, value: Tensor): Tensor {
+  const earlier = gradients[slot]
+  const total = earlier === undefined ? value : onDevice(earlier.home, () => add(earlier, value))
+  gradients[slot] = total
+  return total
+}
+
+/** The gradients of a step's outputs, with zeros for the unused ones. */
+function cotangentsOf({ call, outputs }: Step, gradients: Gradients): Tensor[] {
+  if (outputs.length === 1) return [gradients[outputs[0]]!]
+  const given = outputs.map((slot) => gradients[slot])
+  while (given.at(-1) === undefined && call.op.outputs[given.length - 1]?.auxiliary) given.pop()
+  return given.map((gradient, index) => gradient ?? zerosLike(call.outputs[index]))
+}
+
+function runStep(step: Step, gradients: Gradients): void {
+  const { call, inputs } = step
+  const { recorder } = hooks
+  const cotangents = cotangentsOf(step, gradients)
+  recorder?.stepStarted(call, cotangents)
+  const results = pullBack(
+    call,
+    cotangents,
+    inputs.map((slot) => slot !== NO_SLOT),
+  )
+  const contributions: Contribution[] | undefined = recorder && []
+  for (let input = 0; input < inputs.length; input++) {
+    const raw = results[input]
+    if (raw === null) continue
+    const value = sumTo(raw, call.inputs[input].dims)
+    const total = accumulate(gradients, inputs[input], value)
+    contributions?.push({ input, raw, value, total })
+  }
+  recorder?.stepEnded(call, contributions!)
+}
+
+/** The gradient for each source, or null where none arrives. A seed of null stands for ones. */
+export function runBackward(
+  plan: Plan,
+  targets: readonly Tensor[],
+  seeds: readonly (Tensor | null)[],
+): (Tensor | null)[] {
+  const gradients: Gradients = Array.from({ length: plan.slots })
+  targets.forEach((target, index) => {
+    if (plan.targets[index] === NO_SLOT) return
+    const given = seeds[index]
+    const seed =
+      given?.home === target.home
+        ? given
+        : onDevice(target.home, () => (given ? apply(Copy, [given]) : onesLike(target)))
+    hooks.recorder?.seeded(target, seed)
+    accumulate(gradients, plan.targets[index], seed)
+  })
+  // Steps and finished gradients are let go one by one, so that memory falls as the pass goes on.
+  for (let step = plan.steps.pop(); step !== undefined; step = plan.steps.pop()) {
+    const current = step
+    if (current.outputs.every((slot) => gradients[slot] === undefined)) continue
+    onDevice(current.call.device, () => runStep(current, gradients))
+    for (const slot of current.outputs) if (slot >= plan.sourceSlots) gradients[slot] = undefined
+  }
+  return plan.sources.map((slot) => gradients[slot] ?? null)
+}

@@ -1,0 +1,111 @@
+/** Applies an op's derivative rules to one call, and checks what they give. */
+import { isFloat } from '../../shared/dtype.ts'
+import { broadcastShapes, formatShape, sameShape } from '../../shared/shape.ts'
+import { addPresent, broadcastTo, zerosLike } from '../ops/algebra.ts'
+import { apply, dispatch, settled } from '../runtime/dispatch.ts'
+import { describeValue, invalid, TapescopeError } from '../runtime/errors.ts'
+import { declaredIndex, inputOf, type OpCall, type VjpRule } from '../runtime/op.ts'
+import { Tensor, typeOf } from '../runtime/tensor.ts'
+
+export function missingRule({ op }: OpCall): TapescopeError {
+  return new TapescopeError(
+    'FAILED_PRECONDITION',
+    `${op.name} has no gradient rule. Give it a vjp, wrap it in tf.customGrad, or cut the path with tf.stopGradient.`,
+    { op: op.name },
+  )
+}
+
+/** Whether a gradient can pass from the call's outputs to one of its inputs. An op with no rule yet counts as one that could. */
+export function passesGradient(call: OpCall, index: number): boolean {
+  const { vjp } = call.op.definition
+  if (vjp === null) return false
+  const input = inputOf(call, index)
+  return typeof vjp === 'object' ? vjp[input.name] !== undefined : !input.host && isFloat(call.inputs[index].dtype)
+}
+
+/** `broadcast` allows a result that broadcasting the expected shape could have given. */
+function checked(
+  call: OpCall,
+  result: unknown,
+  expected: Tensor,
+  role: () => string,
+  broadcast: boolean,
+): Tensor | null {
+  if (result === null || result === undefined) return null
+  if (result instanceof Tensor && result.dtype === expected.dtype) {
+    if (sameShape(result.dims, expected.dims)) return settled(result)
+    const joint = broadcast ? broadcastShapes(result.dims, expected.dims) : undefined
+    if (joint !== undefined) return broadcastTo(settled(result), joint)
+  }
+  const got = result instanceof Tensor ? typeOf(result) : describeValue(result)
+  throw new TapescopeError(
+    'INVALID_ARGUMENT',
+    `${call.op.name}: ${role()} must be ${typeOf(expected)}, but the rule gave ${got}.`,
+    { op: call.op.name },
+  )
+}
+
+function checkCount(call: OpCall, results: unknown, count: number, noun: string): void {
+  if (Array.isArray(results) && results.length === count) return
+  const got = Array.isArray(results) ? results.length : describeValue(results)
+  throw invalid(
+    `${call.op.name}: the rule must give ${count} ${noun}${count === 1 ? '' : 's'}, one for each, but gave ${got}.`,
+  )
+}
+
+function applyInputRule(
+  rules: Readonly<Record<string, VjpRule>>,
+  call: OpCall,
+  index: number,
+  g: Tensor,
+): Tensor | null {
+  const declared = declaredIndex(call.op, index, call.inputs.length)
+  return rules[call.op.inputs[declared].name](g, call, declared === call.op.listAt ? index - declared : 0)
+}
+
+/** The gradients for the needed inputs. Those of an op that broadcasts may still be in the broadcast shape. */
+export function pullBack(call: OpCall, cotangents: readonly Tensor[], needed: readonly boolean[]): (Tensor | null)[] {
+  const { vjp, broadcasts = false } = call.op.definition
+  if (!vjp) throw missingRule(call)
+  const joint = typeof vjp === 'function' ? vjp(cotangents, call, needed) : undefined
+  if (typeof vjp === 'function') checkCount(call, joint, call.inputs.length, 'gradient')
+  return call.inputs.map((input, index) => {
+    if (!needed[index]) return null
+    const result = typeof vjp === 'function' ? joint![index] : applyInputRule(vjp, call, index, cotangents[0])
+    return checked(call, result, input, () => `the gradient for input ${index}`, broadcasts)
+  })
+}
+
+type Tangents = readonly (Tensor | null)[]
+
+function tangentsByFamily(family: 'elementwise' | 'linear' | 'bilinear', call: OpCall, tangents: Tangents): Tangents {
+  const { op, inputs, attrs } = call
+  if (family === 'linear') {
+    const moved = inputs.map(
+      (input, index) => tangents[index] ?? (passesGradient(call, index) ? zerosLike(input) : input),
+    )
+    return dispatch(op, moved, attrs)
+  }
+  const terms = tangents.map((tangent, index) => {
+    if (tangent === null) return null
+    if (family === 'bilinear') return apply(op, inputs.with(index, tangent), attrs)
+    return applyInputRule(op.definition.vjp as Readonly<Record<string, VjpRule>>, call, index, tangent)
+  })
+  return [addPresent(...terms)]
+}
+
+/** The tangents of the outputs, by the op's own JVP. At least one input has a tangent. */
+export function pushForward(call: OpCall, tangents: Tangents): (Tensor | null)[] {
+  const { jvp, broadcasts = false } = call.op.definition
+  const results = typeof jvp === 'function' ? jvp(tangents, call) : tangentsByFamily(jvp!, call, tangents)
+  checkCount(call, results, call.outputs.length, 'tangent')
+  return call.outputs.map((output, index) => {
+    if (!isFloat(output.dtype)) return null
+    const role = (): string => `the tangent of output ${index}`
+    const tangent = checked(call, results[index], output, role, broadcasts)
+    if (tangent === null || sameShape(tangent.dims, output.dims)) return tangent
+    throw invalid(
+      `${call.op.name}: ${role()} must have shape ${formatShape(output.dims)}, not ${formatShape(tangent.dims)}.`,
+    )
+  })
+}
