@@ -67,7 +67,8 @@ Object.assign(console, new Console({ stdout: process.stdout, stderr: process.std
 process.on('uncaughtException', (error) => session.reportUncaught(error))
 process.on('unhandledRejection', (reason) => session.reportUncaught(reason))
 process.on('exit', () => {
-  tick()
+  session.flush()
+  outbox.release()
   link.drain()
 })
 setInterval(tick, TICK_MS)

@@ -29,7 +29,7 @@ const KEPT_TAIL = 80_000
 const TEXT_CUT = '\n… too much output: only its start and end are kept …\n'
 
 export const MAX_OUTPUTS = 500
-const KEPT_FIRST_OUTPUTS = 100
+export const KEPT_FIRST_OUTPUTS = 100
 /** All the streams of one cell together, which bounds a cell that prints between displays. */
 const MAX_STREAM_TEXT = 1_000_000
 const OUTPUTS_CUT = '… too many outputs: only the first and the latest are kept …\n'

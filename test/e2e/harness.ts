@@ -17,6 +17,8 @@ export interface Workbench {
   readonly server: Served
   /** The region named "Tape". */
   readonly tape: Locator
+  /** The errors that the page has logged. Any that are left when the test ends fail it. */
+  readonly problems: string[]
   /** Code cells count from 1, as in their labels. */
   cell(number: number): Locator
   output(number: number): Locator
@@ -55,6 +57,7 @@ export async function openPage(server: Served, options: BrowserContextOptions = 
   return {
     page,
     server,
+    problems,
     tape: page.getByRole('region', { name: 'Tape', exact: true }),
     cell,
     output: (number) => cell(number).getByRole('group', { name: 'Output' }),

@@ -4,6 +4,9 @@ import { create } from 'zustand'
 import { applyEdit, type EditedNotebook, type UserEdit } from '../../shared/notebook/edits.ts'
 import { onMessage, PAGE_ID, send } from '../connection/socket.ts'
 
+/** Outputs come in bursts, which are drawn once. */
+const OUTPUT_REDRAW_MS = 40
+
 interface PendingEdit {
   readonly edit: UserEdit
   readonly serial: number
@@ -20,8 +23,11 @@ export const useNotebook = create<NotebookStore>(() => ({ notebook: undefined, p
 let confirmed: EditedNotebook | undefined
 let revision = 0
 let lastSerial = 0
+let redrawTimer: number | undefined
 
 function show(pending: readonly PendingEdit[]): void {
+  clearTimeout(redrawTimer)
+  redrawTimer = undefined
   const notebook = confirmed && pending.reduce((edited, { edit }) => applyEdit(edited, edit), confirmed)
   useNotebook.setState({ notebook, pending })
 }
@@ -49,7 +55,8 @@ onMessage((message) => {
   } else if (message.type === 'edit' && confirmed && message.revision > revision) {
     confirmed = applyEdit(confirmed, message.edit)
     revision = message.revision
-    show(pendingAfter(message.origin?.page === PAGE_ID ? message.origin.serial : 0))
+    if (message.edit.type === 'output') redrawTimer ??= window.setTimeout(() => show(pendingAfter(0)), OUTPUT_REDRAW_MS)
+    else show(pendingAfter(message.origin?.page === PAGE_ID ? message.origin.serial : 0))
   }
 })
 

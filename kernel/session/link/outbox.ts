@@ -1,4 +1,4 @@
-import { clipText, MAX_OUTPUTS } from '../../../shared/notebook/outputs.ts'
+import { clipText, KEPT_FIRST_OUTPUTS, MAX_OUTPUTS } from '../../../shared/notebook/outputs.ts'
 import type { KernelEvent } from '../../../shared/protocol/kernel.ts'
 
 type OutputEvent = Extract<KernelEvent, { type: 'output' }>
@@ -6,6 +6,10 @@ type OutputEvent = Extract<KernelEvent, { type: 'output' }>
 /** How many outputs go out at once in each tick, before the rest are held and joined. */
 const IMMEDIATE_OUTPUTS = 20
 const MAX_HELD_TEXT = 1_000_000
+/** Each tick earns the right to send this many held outputs, so the greater a flood, the less often it is sent. */
+const HELD_OUTPUTS_A_TICK = 60
+/** Allows for streams that the notebook joins. */
+const MARGIN = 4
 
 /**
  * Paces a kernel's outputs. The first few of a tick leave at once, so a line printed before a long native call is seen.
@@ -15,20 +19,28 @@ export class Outbox {
   private readonly send: (event: KernelEvent) => void
   private held: OutputEvent[] = []
   private allowance: number = IMMEDIATE_OUTPUTS
+  private ticksHeld: number = 0
 
   constructor(send: (event: KernelEvent) => void) {
     this.send = send
   }
 
   post(event: KernelEvent): void {
-    if (event.type !== 'output') this.release()
-    else if (this.allowance-- <= 0) return this.hold(event)
+    if (event.type === 'output' && this.allowance-- <= 0) return this.hold(event)
+    // These two refer to outputs, so they must not overtake them.
+    if (event.type === 'finished' || event.type === 'display-updated') this.release()
     this.emit(event)
   }
 
   tick(): void {
+    if (++this.ticksHeld * HELD_OUTPUTS_A_TICK < this.held.length) return
     this.release()
     this.allowance = IMMEDIATE_OUTPUTS
+  }
+
+  release(): void {
+    this.ticksHeld = 0
+    for (const event of this.held.splice(0)) this.emit(event)
   }
 
   private hold(event: OutputEvent): void {
@@ -41,11 +53,7 @@ export class Outbox {
       return
     }
     // What stays is more than a notebook keeps at either end, so the notebook makes the cut, and says so.
-    if (this.held.push(event) === 3 * MAX_OUTPUTS) this.held.splice(MAX_OUTPUTS, MAX_OUTPUTS)
-  }
-
-  private release(): void {
-    for (const event of this.held.splice(0)) this.emit(event)
+    if (this.held.push(event) > MAX_OUTPUTS + 2 * MARGIN) this.held.splice(KEPT_FIRST_OUTPUTS + MARGIN, 1)
   }
 
   private emit(event: KernelEvent): void {
