@@ -69,3 +69,8 @@ export * as train from './train/index.ts'
 export { Optimizer } from './train/optimizer.ts'
 export * from './train/rules.ts'
 export type { NamedTensor } from './train/slots.ts'
+
+/** Reading and writing CSV, NumPy, IDX and safetensors files, and checkpoints. */
+export * as io from './io/index.ts'
+export { type FileSystem, registerFileSystem } from './io/file-system.ts'
+export * from './layers/exports.ts'

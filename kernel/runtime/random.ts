@@ -39,6 +39,11 @@ export function randomState(): RandomStream {
   return { key, stream: drawn }
 }
 
+/** Goes on from a state that `randomState` gave, in this run or an earlier one. */
+export function restoreRandomState(state: RandomStream): void {
+  ;({ key, stream: drawn } = state)
+}
+
 /** Runs `body` with the random numbers that followed `state`, and then goes on as if it had drawn none. */
 export function withRandomState<T>(state: RandomStream, body: () => T): T {
   const current = randomState()

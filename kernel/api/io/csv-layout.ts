@@ -37,7 +37,8 @@ function isTitle(row: Row, next: Row, width: number): boolean {
   // pandas leaves the name of its index column empty.
   if (row.cells[0] === '' && filled.length === width - 1) return false
   // A header that leaves columns unnamed is as wide as the table, and has data below it.
-  if (row.cells.length >= width && next.cells.some(isNumber)) return false
+  const numbersBelow = next.cells.filter(isNumber)
+  if (row.cells.length >= width && numbersBelow.length > 0 && !countsUp(numbersBelow)) return false
   return filled.length <= width / 2 && !filled.every(isNumber)
 }
 
