@@ -142,7 +142,8 @@ export class FlightRecorder {
     const { run, segment } = this.capture
     const open = includeOpen && segment.ops > 0 ? segment : undefined
     if (open !== undefined) archive.touch(run)
-    if (run.isRunning && run.segments.length > 0) archive.announce(run.segments.at(-1)!)
+    const latest = open?.hasBackward ? open : (run.segments.at(-1) ?? open)
+    if (run.isRunning && latest !== undefined) archive.announce(latest)
     this.settle()
     const changed = [...archive.changed].sort((a, b) => a.id - b.id)
     archive.changed.clear()

@@ -64,13 +64,17 @@ export class Indexer {
   private openTapes: number = 0
   /** The first op since a backward pass ended. If an update follows, the ops from here on were preparing it. */
   private afterBackward: number | undefined
+  /** The first op since a tape closed or a pass ended. */
+  private afterTape: number = 0
+  /** The site of the last pass, until something else is seen to happen. Its ops there are the gradient call's own. */
+  private passSite: number = NONE
 
   add(entry: Entry): void {
     const { values } = this
     const at = this.ops.length
     switch (entry.kind) {
       case undefined:
-        this.addOp(entry, true)
+        this.markIfPartOfPass(this.addOp(entry, true))
         break
       case 'created':
         values.rowOf(entry.tensor, true)
@@ -101,6 +105,8 @@ export class Indexer {
         const isOpen = Number(entry.kind === 'opened')
         this.openTapes += isOpen ? 1 : -1
         this.afterBackward = isOpen ? undefined : this.afterBackward
+        this.afterTape = at
+        this.passSite = NONE
         this.spans.add({ tape: this.tape(entry.tape), isOpen, site: values.site(entry.site), at })
         break
       }
@@ -135,6 +141,8 @@ export class Indexer {
     const { values } = this
     const pass = this.openPasses.at(-1)
     if (entry.kind === 'backwardStarted') {
+      this.passSite = values.site(entry.site)
+      for (let op = this.afterTape; op < this.ops.length; op++) this.markIfPartOfPass(op)
       const seeds: OpenPass['seeds'] = []
       this.openPasses.push({ row: this.passes.length, seeds, step: NONE })
       this.phases.push(Phase.Backward)
@@ -164,15 +172,22 @@ export class Indexer {
       this.passes[pass.row] = { ...this.passes[pass.row], gradients }
       this.openPasses.pop()
       this.phases.pop()
-      this.afterBackward = this.ops.length
+      this.afterBackward = this.afterTape = this.ops.length
     }
+  }
+
+  /** A Jacobian makes seeds before its passes and stacks their results after them. The user wrote none of those ops. */
+  private markIfPartOfPass(op: number): void {
+    const isOwn = this.passSite !== NONE && this.ops.get(op, 'site') === this.passSite
+    if (isOwn && this.ops.get(op, 'phase') === Phase.Forward) this.ops.set(op, 'phase', Phase.Backward)
   }
 
   /** Relabels the arithmetic between a backward pass and an assignment: clipping, or a hand-written optimizer. */
   private markUpdate(): void {
     if (this.afterBackward === undefined || this.openTapes > 0 || this.openPasses.length > 0) return
     for (let op = this.afterBackward; op < this.ops.length; op++) this.ops.set(op, 'phase', Phase.Update)
-    this.afterBackward = this.ops.length
+    this.afterBackward = this.afterTape = this.ops.length
+    this.passSite = NONE
   }
 
   /** The call's row. A call from before this recording gets one now, so a tape may be differentiated in a later cell. */

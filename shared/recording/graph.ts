@@ -35,18 +35,25 @@ export function buildGraph(recording: Recording): ValueGraph {
   const isDrawn = chooseOps(recording)
   const endpoints = endpointsOf(recording.passes)
 
-  const isUsed = new Uint8Array(count)
+  const uses = new Int32Array(count)
   const isOperand = new Uint8Array(count)
   for (let op = 0; op < isDrawn.length; op++) {
     for (let at = ops.inputs.starts[op]; at < ops.inputs.starts[op + 1]; at++) {
       const input = ops.inputs.items[at]
       if (input === NONE) continue
-      isUsed[input] = 1
+      uses[input]++
       isOperand[input] |= isDrawn[op]
     }
   }
-  for (const from of assignments.from) isUsed[from] = 1
+  for (const from of assignments.from) uses[from]++
 
+  const isPrivateLeaf = (op: number): boolean => {
+    const [input] = listAt(ops.inputs, op)
+    const isLeaf = values.producer[input] === NONE || ops.phase[values.producer[input]] === Phase.Update
+    return isLeaf && uses[input] === 1 && !endpoints.has(input)
+  }
+
+  const watched = new Set(recording.watches.value)
   const original = Int32Array.from({ length: count }, (_, value) => value)
   const isNode = new Uint8Array(count)
   const inOrder = original.toSorted((a, b) => values.tensor[a] - values.tensor[b])
@@ -54,12 +61,18 @@ export function buildGraph(recording: Recording): ValueGraph {
     const op = values.producer[value]
     if (op === NONE || !isDrawn[op]) {
       const isOnDisplay =
-        !isUsed[value] && op === NONE && !values.isEarlier[value] && values.origin[value] === Origin.Data
+        uses[value] === 0 && op === NONE && !values.isEarlier[value] && values.origin[value] === Origin.Data
       const isWanted = isOnDisplay && (values.name[value] !== NONE || recording.passes.length === 0)
       isNode[value] = Number(isWanted || (isOperand[value] === 1 && values.origin[value] !== Origin.Literal))
     } else if (opTypes[ops.type[op]].name === 'Copy' && isOperand[value] && !endpoints.has(value)) {
       original[value] = original[ops.inputs.items[ops.inputs.starts[op]]]
       isDrawn[op] = 0
+    } else if (opTypes[ops.type[op]].name === 'Identity' && watched.has(value) && isPrivateLeaf(op)) {
+      // tf.grad watches an alias of its argument. Where nothing else uses the argument, one node stands for both.
+      const [argument] = listAt(ops.inputs, op)
+      original[argument] = value
+      isNode[argument] = isDrawn[op] = 0
+      isNode[value] = 1
     } else {
       const outputs = listAt(ops.outputs, op)
       const isSpare = !isOperand[value] && values.name[value] === NONE && value !== outputs[0]
@@ -72,7 +85,7 @@ export function buildGraph(recording: Recording): ValueGraph {
     const from = assignments.from[row]
     const isMade = isNode[from] && (values.producer[from] !== NONE || isOperand[from])
     if (isMade) assignedFrom.set(value, from)
-    if (isMade || (assignments.isInitial[row] && !isUsed[value])) isNode[value] = 1
+    if (isMade || (assignments.isInitial[row] && uses[value] === 0)) isNode[value] = 1
   })
   // A source that was assigned between its use and the backward pass is drawn once, with the value that was used.
   const drawnVariables = new Set(values.variable.filter((_, value) => isNode[value] === 1))

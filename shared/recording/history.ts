@@ -146,10 +146,18 @@ export class History {
     return node === NONE ? value : this.graph.values[node]
   }
 
+  /** The argument of `tf.grad` if the value is the alias that is drawn in its place, and otherwise the value. */
+  argumentOf(value: number): number {
+    const op = this.recording.values.producer[value]
+    const input = op === NONE ? undefined : this.inputsOf(op)[0]
+    const isAlias = input !== undefined && input !== NONE && this.originalOf(input) === value
+    return isAlias ? input : value
+  }
+
   /** The name that the code gave a value, or failing that one such as `∂h` for a gradient. */
   givenName(value: number): string | undefined {
     const { strings, values } = this.recording
-    const name = strings[values.name[value]] ?? strings[values.name[this.originalOf(value)]]
+    const name = strings[values.name[value]] ?? strings[values.name[this.argumentOf(this.originalOf(value))]]
     const owner = this.gradientOwners.get(value)
     return name ?? (owner === undefined || owner >= value ? undefined : `∂${this.nameOf(owner)}`)
   }
@@ -163,6 +171,7 @@ export class History {
   /** The raw name of the op that made a value, or else what kind of value it is. */
   makerOf(value: number): string {
     const { producer, origin, isEarlier } = this.recording.values
+    if (this.argumentOf(value) !== value) return this.makerOf(this.argumentOf(value))
     if (producer[value] !== NONE) return this.typeOfOp(producer[value]).name
     if (origin[value] === Origin.Variable) return 'Variable'
     if (origin[value] === Origin.Literal) return 'Number'

@@ -14,7 +14,7 @@ const MAX_ATTR_ITEMS = 12
 
 /** As in `h = Tanh(z)`. */
 function describeCall({ history }: Shown, value: number): string {
-  const op = history.recording.values.producer[value]
+  const op = history.recording.values.producer[history.argumentOf(value)]
   if (op === NONE) return history.nameOf(value)
   const inputs = [...history.inputsOf(op)].filter((input) => input !== NONE)
   const names = inputs.slice(0, MAX_NAMED_INPUTS).map((input) => history.nameOf(input))
@@ -46,7 +46,8 @@ export function Derivation(props: { shown: Shown; value: number; element: number
   const { shown, value, time } = props
   const { history } = shown
   const { values, ops, steps } = history.recording
-  const op = values.producer[value]
+  const made = history.argumentOf(value)
+  const op = values.producer[made]
   const hasStep = op !== NONE && history.stepOf[op] !== NONE && history.momentOfStep(history.stepOf[op]) <= time
   const { status } = history.gradientOf(value, time)
   const isSum = op === NONE || history.arrivalsAt(value).length > 1
@@ -64,7 +65,7 @@ export function Derivation(props: { shown: Shown; value: number; element: number
             .join(' · ')}
         </span>
       </h3>
-      {op === NONE && <p>{describeLeaf(history, value)}</p>}
+      {op === NONE && <p>{describeLeaf(history, made)}</p>}
       {status === 'unconnected' && (
         <p className="is-bad">
           Its gradient is null: the tape has no differentiable path from it to {targetName(history)}.
@@ -79,9 +80,9 @@ export function Derivation(props: { shown: Shown; value: number; element: number
         </p>
       )}
       {settings !== '' && <p>{settings}</p>}
-      {values.isEarlier[value] === 1 && (
-        <button className="tape-link" onClick={() => void current.connection?.showTensor(values.tensor[value])}>
-          Show where it was {values.origin[value] === Origin.Variable ? 'last set' : 'made'}
+      {values.isEarlier[made] === 1 && (
+        <button className="tape-link" onClick={() => void current.connection?.showTensor(values.tensor[made])}>
+          Show where it was {values.origin[made] === Origin.Variable ? 'last set' : 'made'}
         </button>
       )}
     </section>
