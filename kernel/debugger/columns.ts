@@ -1,5 +1,8 @@
 import { type Columns, type Lists, NONE } from '../../shared/recording/format.ts'
 
+/** Spare room counts against the budget, so tables grow by less than the usual doubling. */
+const GROWTH = 1.25
+
 /** A growing table of integers. */
 export class ColumnBuilder<Name extends string> {
   length: number = 0
@@ -11,12 +14,16 @@ export class ColumnBuilder<Name extends string> {
     this.cells = new Int32Array(16 * names.length)
   }
 
+  get bytes(): number {
+    return this.cells.byteLength
+  }
+
   /** Appends a row, and gives its index. */
   add(row: Readonly<Record<Name, number>>): number {
     const { names } = this
     const start = this.length * names.length
     if (start === this.cells.length) {
-      const grown = new Int32Array(2 * start)
+      const grown = new Int32Array(Math.ceil(GROWTH * this.length) * names.length)
       grown.set(this.cells)
       this.cells = grown
     }
@@ -46,6 +53,10 @@ export class ColumnBuilder<Name extends string> {
 /** Collects a list of integers for each row of a table. Rows may get their lists in any order. */
 export class ListsBuilder {
   private readonly pairs: ColumnBuilder<'row' | 'item'> = new ColumnBuilder('row', 'item')
+
+  get bytes(): number {
+    return this.pairs.bytes
+  }
 
   add(row: number, item: number): void {
     this.pairs.add({ row, item })

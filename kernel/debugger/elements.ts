@@ -15,12 +15,20 @@ export function firstElement(tensor: Operand): number {
   return Number(tensor.storage instanceof Uint16Array ? elementsAt(tensor, 0, 1)[0] : tensor.storage[0])
 }
 
+export function summarizeNumber(first: number): Summary {
+  const [isFinite, nans] = [Number.isFinite(first), Number(Number.isNaN(first))]
+  const [min, max, sum] = isFinite ? [first, first, first] : [Infinity, -Infinity, 0]
+  const infinities = isFinite ? 0 : 1 - nans
+  return { size: 1, first, min, max, sum, sumOfSquares: sum * sum, zeros: Number(first === 0), nans, infinities }
+}
+
 /** A data set is an input of every step, and is summarised once. */
 const largeSummaries = new WeakMap<Storage, Summary>()
 const LARGE_SIZE = 1 << 16
 
 export function summarize(tensor: Operand): Summary {
   const size = tensor.storage.length
+  if (size === 1) return summarizeNumber(firstElement(tensor))
   if (size < LARGE_SIZE) return { size, first: firstElement(tensor), ...statisticsOf(tensor) }
   const summary = largeSummaries.get(tensor.storage) ?? { size, first: firstElement(tensor), ...statisticsOf(tensor) }
   largeSummaries.set(tensor.storage, summary)

@@ -7,6 +7,9 @@ import type { Entry } from './journal.ts'
 import { provenanceOf, type Scope } from './provenance.ts'
 import { ValueIndex } from './value-index.ts'
 
+/** The JS heap of a row that is an object and not a set of columns. */
+const OBJECT_ROW_BYTES = 300
+
 interface OpenPass {
   readonly row: number
   readonly seeds: Pass['seeds'][number][]
@@ -68,6 +71,26 @@ export class Indexer {
   private afterTape: number = 0
   /** The site of the last pass, until something else is seen to happen. Its ops there are the gradient call's own. */
   private passSite: number = NONE
+
+  /** The memory of everything but elements. */
+  get bytes(): number {
+    const { values, ops, inputs, outputs, steps, cotangents, stepContributions, contributions, taped } = this
+    const { tangents, inputTangents, outputTangents, spans, watches, assignments, readOuts } = this
+    const tables: { bytes: number }[] = [
+      values,
+      ops,
+      inputs,
+      outputs,
+      steps,
+      cotangents,
+      stepContributions,
+      contributions,
+      taped,
+    ]
+    tables.push(tangents, inputTangents, outputTangents, spans, watches, assignments, readOuts)
+    const objects = this.passes.length + this.tapes.length + this.scopes.rows.length + this.attrs.rows.length
+    return tables.reduce((bytes, table) => bytes + table.bytes, objects * OBJECT_ROW_BYTES)
+  }
 
   add(entry: Entry): void {
     const { values } = this

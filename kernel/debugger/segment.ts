@@ -2,10 +2,8 @@ import type { RecordingInfo } from '../../shared/recording/messages.ts'
 import { Indexer } from './indexer.ts'
 import { type Entry, makes, tensorsOf } from './journal.ts'
 
-/** The JS heap that an entry keeps alive, averaged over the kinds of entry and measured on Node 20. */
+/** The JS heap that an entry keeps alive, on average over the kinds of entry. */
 export const ENTRY_BYTES = 300
-/** The same for an entry's rows in an index. */
-const INDEXED_ENTRY_BYTES = 110
 
 /** A position in a segment, with the running totals there. */
 export interface Mark {
@@ -46,7 +44,7 @@ export class Segment {
 
   /** The memory of everything but tensors' elements. */
   get structureBytes(): number {
-    return this.journal.length * ENTRY_BYTES + this.indexed * INDEXED_ENTRY_BYTES
+    return this.journal.length * ENTRY_BYTES + (this.indexer?.bytes ?? 0)
   }
 
   get estimatedBytes(): number {

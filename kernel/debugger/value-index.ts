@@ -5,10 +5,18 @@ import type { Shape } from '../../shared/shape.ts'
 import type { Operand } from '../runtime/native/launch.ts'
 import type { Storage } from '../runtime/storage.ts'
 import { ColumnBuilder, Interned } from './columns.ts'
-import { summarize } from './elements.ts'
+import { summarize, summarizeNumber } from './elements.ts'
 import type { Frozen } from './journal.ts'
 import { type Provenance, provenanceOf } from './provenance.ts'
 import { sites } from './sites.ts'
+
+// Bytes of JS heap on Node 20: a row's entries in the map and the arrays, a typed array, a provenance, a summary.
+const ROW_BYTES = 80
+const STORAGE_BYTES = 104
+const PROVENANCE_BYTES = 56
+const SUMMARY_BYTES = 200
+/** A tensor is named just after it is made, so only this many of the latest rows may still get a name. */
+const NAMEABLE_ROWS = 256
 
 /** Gives each tensor of a recording a row, and holds its elements or, once they are released, its summary. */
 export class ValueIndex {
@@ -26,8 +34,18 @@ export class ValueIndex {
     'device',
   )
   private readonly rows: Map<number, number> = new Map()
-  private readonly provenances: (Provenance | undefined)[] = []
-  private readonly contents: (Storage | Summary)[] = []
+  /** A provenance, whose name may yet be set, or else the name. */
+  private readonly names: (Provenance | string | undefined)[] = []
+  private settledNames: number = 0
+  /** The elements, or after their release the summary, or the number if there was just one. */
+  private readonly contents: (Storage | Summary | number)[] = []
+  private contentBytes: number = 0
+
+  /** The memory of everything but elements. */
+  get bytes(): number {
+    const { length, bytes } = this.table
+    return bytes + length * ROW_BYTES + (length - this.settledNames) * PROVENANCE_BYTES + this.contentBytes
+  }
 
   string(text: string | undefined): number {
     return this.strings.indexOf(text, (key) => key)
@@ -59,7 +77,8 @@ export class ValueIndex {
       device: this.string(tensor.home.name),
     })
     this.rows.set(tensor.id, row)
-    this.provenances.push(provenance)
+    this.names.push(provenance)
+    this.contentBytes += STORAGE_BYTES
     this.contents.push(tensor.storage)
     return row
   }
@@ -74,7 +93,9 @@ export class ValueIndex {
 
   summary(row: number): Summary {
     const operand = this.operand(row)
-    return operand === undefined ? (this.contents[row] as Summary) : summarize(operand)
+    if (operand !== undefined) return summarize(operand)
+    const content = this.contents[row] as Summary | number
+    return typeof content === 'number' ? summarizeNumber(content) : content
   }
 
   collectBuffers(into: Set<ArrayBufferLike>): void {
@@ -84,16 +105,26 @@ export class ValueIndex {
   /** Keeps only a summary of each value that lies in one of these buffers. */
   release(buffers: ReadonlySet<ArrayBufferLike>): void {
     this.contents.forEach((content, row) => {
-      if (ArrayBuffer.isView(content) && buffers.has(content.buffer)) this.contents[row] = this.summary(row)
+      if (!ArrayBuffer.isView(content) || !buffers.has(content.buffer)) return
+      const summary = this.summary(row)
+      this.contents[row] = summary.size === 1 ? summary.first : summary
+      this.contentBytes += (summary.size === 1 ? 0 : SUMMARY_BYTES) - STORAGE_BYTES
     })
+    for (; this.settledNames < this.names.length - NAMEABLE_ROWS; this.settledNames++) {
+      this.names[this.settledNames] = this.nameOf(this.settledNames)
+    }
+  }
+
+  private nameOf(row: number): string | undefined {
+    const name = this.names[row]
+    return typeof name === 'object' ? name.name : name
   }
 
   build(): ValueTable {
     return {
       ...this.table.build(),
       tensor: Float64Array.from(this.rows.keys()),
-      // Read late, because a tensor gets its name after it is made.
-      name: Int32Array.from(this.provenances, (provenance) => this.string(provenance?.name)),
+      name: Int32Array.from(this.names, (_, row) => this.string(this.nameOf(row))),
     }
   }
 }

@@ -39,6 +39,7 @@ export class History {
   private readonly results: Map<number, number> = new Map()
   private readonly tangents: Map<number, number> = new Map()
   private readonly gradientOwners: Map<number, number> = new Map()
+  private numbers: Int32Array | undefined
 
   /** Without `passIndex`, the pass is the last one that the user's code asked for. */
   constructor(recording: Recording, passIndex?: number, graph: ValueGraph = buildGraph(recording)) {
@@ -165,7 +166,14 @@ export class History {
   /** A name for any value. Those that the code did not name are numbered in the order of the graph: t1, t2… */
   nameOf(value: number): string {
     const node = this.graph.nodeOf[value]
-    return this.givenName(value) ?? (node === NONE ? this.makerOf(value) : `t${node + 1}`)
+    return this.givenName(value) ?? (node === NONE ? this.makerOf(value) : `t${this.numberOf(node)}`)
+  }
+
+  private numberOf(node: number): number {
+    let unnamed = 0
+    const { name } = this.recording.values
+    this.numbers ??= this.graph.values.map((value) => (name[value] === NONE ? ++unnamed : 0))
+    return this.numbers[node]
   }
 
   /** The raw name of the op that made a value, or else what kind of value it is. */

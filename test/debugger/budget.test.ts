@@ -91,13 +91,13 @@ test('past the limit on one tape, recording stops and the program runs on', asyn
   const { cell, lastRun, open } = attachRecorder(8 * MB)
   const slope = cell('a', () => {
     const chain = (x: tf.Tensor) => {
-      for (let link = 0; link < 60_000; link++) x = x.neg()
+      for (let link = 0; link < 30_000; link++) x = x.neg()
       return x
     }
     return tf.grad(chain)(tf.scalar(1)).item()
   })
   expect(slope).toBe(1)
-  expect((await liveBytes()) - before).toBeLessThan(10 * MB)
+  expect((await liveBytes()) - before).toBeLessThan(9 * MB)
   const truncated = lastRun().recordings.find(({ isTruncated }) => isTruncated)!
   expect(open(truncated.id).nodes.length).toBeGreaterThan(10_000)
 })

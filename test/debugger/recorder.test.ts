@@ -22,7 +22,7 @@ test('a skip connection across devices: nodes, edges, lines and the gradient at 
   expect(nodes).toEqual(['x', 'w', 'z', 'h', 'y', 'loss'])
   expect(edges).toEqual(['x => z', 'w => z', 'z -> h', 'h => y', 'x -> y', 'y -> loss'])
   const moments = Array.from(history.momentOps, (op) => history.typeOfOp(op).name)
-  expect(moments).toEqual(['Mul', 'Tanh', 'Add', 'Square', 'Square', 'Add', 'Tanh', 'Mul'])
+  expect(moments).toEqual(['Mul', 'Tanh', 'AddV2', 'Square', 'Square', 'AddV2', 'Tanh', 'Mul'])
   expect(history.siteOf(named('h'))).toMatchObject({ source: 'b', line: 5 })
   expect(history.deviceOf(named('h'))).toBe('CPU:1')
 
@@ -73,8 +73,8 @@ test('ops with no tape are drawn, with literals and axes folded in and a link to
   cell('b', () => name('b', a.mul(2).sum(1)))
   const { nodes, edges, recording, named, history } = open()
   expect([nodes, edges]).toEqual([
-    ['a', 't2', 'b'],
-    ['a -> t2', 't2 -> b'],
+    ['a', 't1', 'b'],
+    ['a -> t1', 't1 -> b'],
   ])
   expect(Object.values(recording.attrs[recording.ops.attrs[1]]).flat()).toContain(1)
   expect(history.makerOf(named('a'))).toBe('Earlier')

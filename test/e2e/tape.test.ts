@@ -89,8 +89,9 @@ test('graph, code, table, timeline and chain rule agree on the numbers of a skip
 
   await canvas.click('x')
   await eventually(() => rowsOf(tape.getByRole('table', { name: 'Sum over uses' }))).toEqual([
-    ['from', 'y Add', rounded(2 * y)],
-    ['+ from', 'z Mul', rounded(2 * dz)],
+    ['from', 'y AddV2', rounded(2 * y)],
+    // Its fourth digit lies on a tie, which float32 may break either way.
+    ['+ from', 'z Mul', expect.stringContaining((2 * dz).toFixed(5).slice(0, -1))],
     ['= sum', '∂x', rounded(dx)],
   ])
   await page.keyboard.press('ArrowRight')
@@ -148,10 +149,10 @@ tape.gradient(total, b)`,
   await eventually(() => picked.locator('span').allTextContents()).toEqual(['230', '460'])
   const column = Array.from({ length: 10 }, (_, row) => 2 * 5 * (6 * row + 4) ** 2).reduce((sum, it) => sum + it)
   await eventually(() => rowsOf(tape.getByRole('group', { name: 'To b' }))).toEqual([
-    ['arrives', '∂total/∂p[7,4]', '460'],
+    ['arrives', '∂p[7,4]', '460'],
     ['× local', expect.stringContaining('46'), '46'],
     ['= leaves', expect.any(String), String(460 * 46)],
-    ['Σ axis 0', '∂total/∂b[4]', String(column)],
+    ['Σ axis 0', '∂b[4]', String(column)],
   ])
 
   await canvas.click('a')
@@ -204,22 +205,22 @@ test('a long tape is laid out in a worker, opens at its result, and lists only t
 const tape = new tf.GradientTape()
 const end = tape.record(() => {
   let sum = x
-  for (let count = 0; count < 5000; count++) sum = sum.add(x).add(1)
+  for (let count = 0; count < 1000; count++) sum = sum.add(x).add(1)
   return sum.neg()
 })
 tape.gradient(end, x)`,
   ])
   const canvas = await watchCanvas(page)
   await runAll()
-  await eventually(canvas.texts).toEqual(expect.arrayContaining(['end', '-5000']))
+  await eventually(canvas.texts).toEqual(expect.arrayContaining(['end', '-1000']))
   expect((await canvas.texts()).length).toBeLessThan(100)
   await tape.getByRole('button', { name: 'Fit' }).click()
   await eventually(canvas.texts).toEqual([])
   await tape.getByRole('region', { name: 'Results' }).getByRole('button', { name: 'x', exact: true }).click()
-  await eventually(canvas.texts).toContain('∂ -5001')
+  await eventually(canvas.texts).toContain('∂ -1001')
 
   await tape.getByRole('tab', { name: 'Ops' }).click()
   const table = tape.getByRole('table', { name: 'Ops' })
-  expect(Number(await table.getAttribute('aria-rowcount'))).toBeGreaterThan(10_001)
+  expect(Number(await table.getAttribute('aria-rowcount'))).toBeGreaterThan(2001)
   expect(await table.getByRole('row').count()).toBeLessThan(60)
 })

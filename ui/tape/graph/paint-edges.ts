@@ -98,8 +98,11 @@ function paintFactor(frame: Frame, route: Route, op: number, leaving: Summary): 
   const factor = leaving.first / arriving.first
   if (!Number.isFinite(factor)) return
   const [before, end] = route.heights.slice(-2)
-  const x = (route.firstLayer + route.heights.length - 1) * LAYER_PITCH - GAP / 2 - view.left
-  const y = (Math.abs(end - before) < 20 ? Math.max(before, end) + LANE + 13 : (before + end) / 2) - view.top
+  const isLong = route.heights.length > 2
+  const isLevel = Math.abs(end - before) < 20
+  // A long edge has room over its last level run. A short one has it underneath, unless it is steep.
+  const x = (route.firstLayer + route.heights.length - 1) * LAYER_PITCH - (isLong ? GAP + 24 : GAP / 2) - view.left
+  const y = (isLong ? before - LANE - 8 : isLevel ? Math.max(before, end) + LANE + 13 : (before + end) / 2) - view.top
   const text = `×${formatNumber(factor, Math.abs(factor) < 0.1 ? 2 : 3)}`
   context.font = `10.5px ${palette.monoFont}`
   context.textAlign = 'center'
@@ -139,7 +142,13 @@ export function paintEdges(frame: Frame, edges: readonly number[]): void {
   context.setLineDash([])
   for (const { route, summary } of gradients) {
     context.strokeStyle = summary === undefined || isAllFinite(summary) ? palette.gradient : palette.danger
-    strokeRoute(frame, route, LANE, Math.max(0.75 * hairline, gradientWidth(summary)), true)
+    strokeRoute(
+      frame,
+      route,
+      LANE,
+      Math.max(0.75 * hairline, gradientWidth(summary) * Math.min(1.4, Math.sqrt(hairline))),
+      true,
+    )
   }
   if (scale < LABEL_SCALE) return
   for (const { route, op, summary } of gradients) if (summary) paintFactor(frame, route, op, summary)

@@ -83,14 +83,14 @@ function writeFull(frame: Frame, value: number, left: number, top: number, inset
   lines.forEach((line, row) => {
     if (line === undefined) return
     context.font = `${line.text.length > 16 ? 10 : 11.5}px ${palette.monoFont}`
-    write(context, line, x, top + 34 + row * (hasRoomForType ? 15.5 : 17), room + inset / 2)
+    write(context, line, x, top + (hasRoomForType ? 37 : 34) + row * 17, room + inset / 2)
   })
 }
 
 /** The text keeps its size on the screen while the node shrinks around it. */
 function writeBrief(frame: Frame, value: number, left: number, top: number): void {
   const { context, history, palette, layout, scale } = frame
-  const size = Math.min(24, 11 / scale)
+  const size = Math.min(23.5, 11 / scale)
   const rows = Math.min(3, Math.floor((layout.nodeHeight - 6) / (size * 1.15)))
   const shape = history.shapeOf(value)
   const what = shape.length === 0 ? valueLine(frame, value, 3) : { text: shape.join('×'), color: palette.mutedText }
@@ -123,7 +123,7 @@ export function paintNode(frame: Frame, node: number): void {
   context.roundRect(left, top, NODE_WIDTH, layout.nodeHeight, isVariable ? 24 : 8)
   if (isSelected) {
     context.strokeStyle = palette.softGradient
-    context.lineWidth = 8 / Math.min(1, scale)
+    context.lineWidth = 7 / Math.min(1, scale)
     context.stroke()
   }
   context.fillStyle = isFaulty ? palette.softDanger : palette.surface

@@ -114,6 +114,6 @@ export function paintFrame(frame: Frame): void {
   paintGrid(frame)
   if (frame.scale < MIN_DETAILED_SCALE || nodes.length > MAX_DETAILED_NODES) return paintOutline(frame, nodes)
   paintGroups(frame)
-  paintEdges(frame, edgesAcross(frame))
   for (const node of nodes) paintNode(frame, node)
+  paintEdges(frame, edgesAcross(frame))
 }

@@ -2,8 +2,6 @@ import { useEffect, useMemo, useState } from 'react'
 import { NONE } from '../../../shared/recording/format.ts'
 import type { History } from '../../../shared/recording/history.ts'
 import { type Layout, layOut, type LayoutInput } from './layout/layout.ts'
-// oxlint-disable-next-line import/default
-import LayoutWorker from './layout/worker.ts?worker&inline'
 
 /** A graph up to this size is laid out in less time than a worker takes to start. */
 const MAX_INLINE_EDGES = 300
@@ -18,7 +16,7 @@ function inputFor(history: History): LayoutInput {
     nodeCount: graph.values.length,
     from: graph.edges.from,
     to: graph.edges.to,
-    nodeHeight: hasTensors ? 80 : 66,
+    nodeHeight: hasTensors ? 88 : 66,
     group: graph.values.map((value) =>
       recording.values.device[value] === usual ? NONE : recording.values.device[value],
     ),
@@ -41,7 +39,7 @@ function layOutAtOnce(input: LayoutInput): Layout | undefined {
 }
 
 function layOutInWorker(input: LayoutInput, onDone: (result: Layout | Error) => void): () => void {
-  const worker = new LayoutWorker()
+  const worker = new Worker(new URL('./layout/worker.ts', import.meta.url), { type: 'module' })
   worker.addEventListener('message', ({ data: layout }: MessageEvent<Layout>) => {
     worker.terminate()
     latest = { input, layout }

@@ -65,8 +65,10 @@ function Leaving({ contribution, ...props }: StepProps & { contribution: number 
   const factor = arrives === undefined || leaves === undefined || !Number.isFinite(arrives) ? NaN : leaves / arrives
   const number = (one: number | undefined, of: number): string =>
     one === undefined ? formatSize(summaries.get(of)) : formatNumber(one)
-  const label = (of: number, index: readonly number[], gradient: number): string =>
-    `∂${targetName(history)}/∂${history.nameOf(of)}${isByElement ? subscript(index) : ` ${history.typeOf(gradient)}`}`
+  const label = (of: number, index: readonly number[]): string =>
+    isOneNumber
+      ? `∂${targetName(history)}/∂${history.nameOf(of)}`
+      : `∂${history.nameOf(of)}${isByElement ? subscript(index) : ''}`
 
   const filling = {
     input: (input: number) => valueToTex(shown, input),
@@ -90,7 +92,7 @@ function Leaving({ contribution, ...props }: StepProps & { contribution: number 
           {cotangent !== NONE && (
             <tr>
               <th>arrives</th>
-              <td>{label(value, element, cotangent)}</td>
+              <td>{label(value, element)}</td>
               <td className="is-gradient">{number(arrives, cotangent)}</td>
             </tr>
           )}
@@ -103,17 +105,13 @@ function Leaving({ contribution, ...props }: StepProps & { contribution: number 
           )}
           <tr className="is-result">
             <th>= leaves</th>
-            <td>
-              {isSummed
-                ? `for the broadcast ${history.nameOf(inputs[position])}`
-                : label(inputs[position], element, raw)}
-            </td>
+            <td>{isSummed ? 'before the sum' : label(inputs[position], element)}</td>
             <td className="is-gradient">{number(leaves, raw)}</td>
           </tr>
           {isSummed && (
             <tr>
               <th>Σ {summedAxes(history.shapeOf(raw), history.shapeOf(sent))}</th>
-              <td>{label(inputs[position], broadcastIndex(element, history.shapeOf(sent)), sent)}</td>
+              <td>{label(inputs[position], broadcastIndex(element, history.shapeOf(sent)))}</td>
               <td className="is-gradient">{number(summed, sent)}</td>
             </tr>
           )}

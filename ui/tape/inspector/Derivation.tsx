@@ -23,10 +23,12 @@ function describeCall({ history }: Shown, value: number): string {
 }
 
 function describeSettings({ recording }: History, op: number): string {
-  const settings = Object.entries(recording.attrs[recording.ops.attrs[op]]).map(([name, attr]) => {
-    if (typeof attr !== 'object') return `${name} = ${attr}`
-    return `${name} = [${attr.slice(0, MAX_ATTR_ITEMS).join(', ')}${attr.length > MAX_ATTR_ITEMS ? ', …' : ''}]`
-  })
+  const settings = Object.entries(recording.attrs[recording.ops.attrs[op]])
+    .filter(([, attr]) => attr !== false)
+    .map(([name, attr]) => {
+      if (typeof attr !== 'object') return `${name} = ${attr}`
+      return `${name} = [${attr.slice(0, MAX_ATTR_ITEMS).join(', ')}${attr.length > MAX_ATTR_ITEMS ? ', …' : ''}]`
+    })
   const path = []
   for (let scope = recording.ops.scope[op]; scope !== NONE; scope = recording.scopes[scope].parent) {
     path.unshift(recording.scopes[scope].name)

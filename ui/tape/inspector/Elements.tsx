@@ -6,6 +6,8 @@ import { formatNumber } from '../format.ts'
 import type { Shown } from '../state/store.ts'
 import { useWindow } from './use-elements.ts'
 
+const MAX_CELL_LENGTH = 7
+
 interface Props {
   readonly shown: Shown
   readonly value: number
@@ -25,9 +27,10 @@ function Cell({
 }): ReactElement {
   if (typeof window !== 'object') return <span />
   const number = window.elements[at]
+  const text = formatNumber(number, 3)
   return (
     <span className={typeof number === 'number' && !Number.isFinite(number) ? 'is-bad' : tone} title={String(number)}>
-      {formatNumber(number, Number.isInteger(number) && Math.abs(Number(number)) < 1e10 ? 10 : 3)}
+      {text.length > MAX_CELL_LENGTH ? formatNumber(number, 2) : text}
     </span>
   )
 }

@@ -29,6 +29,7 @@ function Row({ shown, op, isSelected }: { shown: Shown; op: number; isSelected: 
   const [summary, gradientSummary] = [summaries.get(value), summaries.get(gradient.value)]
   const moment = ops.phase[op] === Phase.Forward ? history.momentOfOp(op) : history.momentOfStep(ops.step[op])
   const isAhead = time !== Infinity && (moment > time || ops.phase[op] === Phase.Update)
+  const name = history.givenName(value)
   const phase = PHASE_NAMES[ops.phase[op]]
   return (
     <tr
@@ -38,7 +39,9 @@ function Row({ shown, op, isSelected }: { shown: Shown; op: number; isSelected: 
       onClick={() => select(value)}
     >
       <td className="is-muted">{op + 1}</td>
-      <td className="ops-name">{history.givenName(value)}</td>
+      <td className={name === undefined ? 'is-muted' : 'ops-name'} title={name}>
+        {name ?? (history.graph.nodeOf[value] !== NONE && history.nameOf(value))}
+      </td>
       <td className="ops-op" title={history.typeOfOp(op).name}>
         {history.typeOfOp(op).name}
       </td>

@@ -46,7 +46,8 @@ function describeMoment({ momentOps, forwardCount }: History, moment: number): s
     `${(index + 1).toLocaleString('en-US')} of ${count.toLocaleString('en-US')}`
   if (moment >= forwardCount) return `backward, step ${place(moment - forwardCount, backwardCount)}`
   if (moment !== NONE) return `forward, op ${place(moment, forwardCount)}`
-  return formatCount(forwardCount, 'op') + (backwardCount > 0 ? `, ${formatCount(backwardCount, 'step')} back` : '')
+  if (backwardCount === 0) return formatCount(forwardCount, 'op')
+  return `${forwardCount.toLocaleString('en-US')} forward, ${backwardCount.toLocaleString('en-US')} backward`
 }
 
 function Chips({ history, moment, time }: { history: History; moment: number; time: number }): ReactElement[] {
