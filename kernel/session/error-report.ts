@@ -107,12 +107,14 @@ export class ErrorReporter {
     const own = frames.filter((frame) => frame.source !== undefined)
     const traceback = (evalue === '' ? ename : `${ename}: ${evalue}`).split('\n')
     if (own.length > 0) traceback.push('', ...codeFrame(own[0].source!.text, own[0].position))
-    for (const { functionName, label, position } of frames.slice(0, SHOWN_FRAMES)) {
+    // What called the user's outermost frame is only how we ran it.
+    const depth = own.length > 0 ? frames.indexOf(own.at(-1)!) + 1 : frames.length
+    for (const { functionName, label, position } of frames.slice(0, Math.min(depth, SHOWN_FRAMES))) {
       const place = `${label}:${position.line}:${position.column}`
       traceback.push(`    at ${functionName ? `${functionName} (${place})` : place}`)
     }
     let { cause } = thrown
-    for (let depth = 0; cause !== undefined && depth < MAX_CAUSES; depth++) {
+    for (let count = 0; cause !== undefined && count < MAX_CAUSES; count++) {
       traceback.push(`Caused by ${clipText(cause instanceof Error ? String(cause) : inspect(cause))}`)
       cause = cause instanceof Error ? cause.cause : undefined
     }

@@ -21,7 +21,7 @@ function Workbench(): ReactNode {
   const rows = useDefaultLayout({ id: 'rows' })
   return (
     <Group className="workbench" defaultLayout={columns.defaultLayout} onLayoutChanged={columns.onLayoutChanged}>
-      <Panel id="code" defaultSize="42%" minSize={320}>
+      <Panel id="code" defaultSize={560} minSize={320}>
         <Group orientation="vertical" defaultLayout={rows.defaultLayout} onLayoutChanged={rows.onLayoutChanged}>
           <Panel id="notebook" minSize={120}>
             <NotebookPane />

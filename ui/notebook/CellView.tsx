@@ -51,15 +51,23 @@ export const CellView = memo(function CellView({ cell, number }: { cell: Cell; n
     useFocus.setState({ request: undefined })
   }, [request])
 
+  const state = cell.run?.state
+  const outputCount = cell.outputs.length
+  useEffect(() => {
+    if (state === undefined || state === 'queued' || !useFocus.getState().isFollowing) return
+    const target = outputCount > 0 ? element.current?.querySelector('.outputs') : element.current
+    target?.scrollIntoView({ block: 'nearest' })
+  }, [state, outputCount])
+
   return (
     <article
       ref={element}
       className="cell"
       aria-label={label}
       aria-current={isCurrent}
-      aria-busy={cell.run?.state === 'queued' || cell.run?.state === 'running'}
+      aria-busy={state === 'queued' || state === 'running'}
       data-rendered={isRendered}
-      data-state={cell.run?.state}
+      data-state={state}
       tabIndex={0}
       onKeyDown={(event) => handleSelectedKey(id, event)}
       onFocus={() => {

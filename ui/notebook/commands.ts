@@ -14,7 +14,7 @@ function indexOf(id: string): number {
 }
 
 export function runAll(): void {
-  useFocus.setState({ unrendered: new Set() })
+  useFocus.setState({ unrendered: new Set(), isFollowing: true })
   send({ type: 'run', cells: cells().map(({ id }) => id) })
 }
 

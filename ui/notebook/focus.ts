@@ -9,9 +9,20 @@ interface FocusStore {
   readonly request: { readonly cell: string; readonly mode: FocusMode } | undefined
   /** The Markdown cells that show their source. */
   readonly unrendered: ReadonlySet<string>
+  /** Whether the page scrolls to each cell as it runs. "Run all" turns this on, and the user's next move turns it off. */
+  readonly isFollowing: boolean
 }
 
-export const useFocus = create<FocusStore>(() => ({ current: undefined, request: undefined, unrendered: new Set() }))
+export const useFocus = create<FocusStore>(() => ({
+  current: undefined,
+  request: undefined,
+  unrendered: new Set(),
+  isFollowing: false,
+}))
+
+for (const type of ['wheel', 'pointerdown', 'keydown']) {
+  addEventListener(type, () => useFocus.setState({ isFollowing: false }), { capture: true, passive: true })
+}
 
 export function setRendered(cell: string, isRendered: boolean): void {
   const unrendered = new Set(useFocus.getState().unrendered)
