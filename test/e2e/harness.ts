@@ -20,12 +20,12 @@ export interface Workbench {
   /** The errors that the page has logged. Any that are left when the test ends fail it. */
   readonly problems: string[]
   /** Code cells count from 1, as in their labels. */
-  cell(number: number): Locator
-  output(number: number): Locator
+  readonly cell: (number: number) => Locator
+  readonly output: (number: number) => Locator
   /** Replaces a cell's text. */
-  write(number: number, source: string): Promise<void>
+  readonly write: (number: number, source: string) => Promise<void>
   /** Presses "Run all", and waits until the run has ended. */
-  runAll(): Promise<void>
+  readonly runAll: () => Promise<void>
 }
 
 /** Opens one more page on a server. The test fails if the page throws, logs an error, or asks another host for anything. */
