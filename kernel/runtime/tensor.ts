@@ -129,6 +129,11 @@ export class Tensor<out R extends Rank = AnyRank> {
   /** Does nothing: tensors are garbage collected. It exists so that TensorFlow.js code runs. */
   dispose(): void {}
 
+  /** Always false: a tensor that you can reach is valid. */
+  get isDisposed(): boolean {
+    return false
+  }
+
   /** @internal */
   [inspect.custom](): string {
     return this.toString()
