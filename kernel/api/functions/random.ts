@@ -17,12 +17,11 @@ import { reshape } from './shaping.ts'
 type Sizes = readonly number[]
 type Seed = number | string | null
 
-/** The ops take whole numbers. TensorFlow.js also takes text and fractions, which are hashed. */
-function seedOf(caller: string, seed: Seed | undefined): number | undefined {
-  if (seed == null) return undefined
-  if (typeof seed === 'number' && Number.isSafeInteger(seed) && seed >= 0) return seed
-  if (typeof seed !== 'string') checkFinite(caller, 'the seed', seed)
-  return createHash('sha256').update(String(seed)).digest().readUIntBE(0, 6)
+/** The ops take two integers, and read two zeros as no seed. TensorFlow.js also takes text and fractions, so those are hashed. */
+function seedsOf(caller: string, seed: Seed | undefined): { seed?: number; seed2?: number } {
+  if (seed == null) return {}
+  if (typeof seed !== 'string' && Number.isSafeInteger(checkFinite(caller, 'the seed', seed))) return { seed, seed2: 1 }
+  return { seed: createHash('sha256').update(String(seed)).digest().readUIntBE(0, 6), seed2: 2 }
 }
 
 function numericDType(caller: string, dtype: DType | null | undefined): DType {
@@ -46,7 +45,7 @@ type Normal = <R extends Rank = AnyRank>(
 function normal(caller: string, op: typeof RandomStandardNormal): Normal {
   return (shape, mean = 0, stdDev = 1, givenDType, seed) => {
     const dtype = numericDType(caller, givenDType)
-    const attrs = { dtype: isFloat(dtype) ? dtype : 'float32', seed: seedOf(caller, seed) }
+    const attrs = { dtype: isFloat(dtype) ? dtype : 'float32', ...seedsOf(caller, seed) }
     const standard = apply(op, [setting(checkShape(caller, shape))], attrs)
     const draws = rescale(standard, checkFinite(caller, 'stdDev', stdDev), checkFinite(caller, 'mean', mean))
     return isFloat(dtype) ? draws : inDType(round(draws), dtype)
@@ -66,15 +65,14 @@ export function randomStandardNormal<R extends Rank = AnyRank>(shape: Sizes, dty
 function uniform(caller: string, shape: Sizes, minval: number, maxval: number, dtype: DType, seed?: Seed): Tensor {
   const dims = setting(checkShape(caller, shape))
   const span = checkFinite(caller, 'maxval', maxval) - checkFinite(caller, 'minval', minval)
-  if (!isInteger(dtype))
-    return rescale(apply(RandomUniform, [dims], { dtype, seed: seedOf(caller, seed) }), span, minval)
+  if (!isInteger(dtype)) return rescale(apply(RandomUniform, [dims], { dtype, ...seedsOf(caller, seed) }), span, minval)
 
   const [least, beyond] = [Math.ceil(minval), Math.ceil(maxval)]
   if (least >= beyond) throw badCall(caller, `there is no integer from ${minval} up to, but not including, ${maxval}.`)
   for (const end of [least, beyond - 1]) checkElement(caller, end, dtype)
   const working = dtype === 'int64' || beyond >= 2 ** 31 ? 'int64' : 'int32'
   const inputs = [dims, literal(least, working), literal(checkElement(caller, beyond, working), working)]
-  return inDType(apply(RandomUniformInt, inputs, { seed: seedOf(caller, seed) }), dtype)
+  return inDType(apply(RandomUniformInt, inputs, seedsOf(caller, seed)), dtype)
 }
 
 /** Draws evenly from `minval` up to, but not including, `maxval`. Without a seed of its own it follows `tf.setSeed`. */
@@ -104,7 +102,7 @@ export function multinomial(logits: Operand, numSamples: number, seed?: Seed, no
   checkRank('multinomial', 'logits', given, [1, 2], '[classes] or [batch, classes]')
   const count = setting(checkInteger('multinomial', 'numSamples', numSamples))
   const rows = given.rank === 1 ? reshape(given, [1, given.size]) : given
-  const attrs = { output_dtype: 'int32' as const, seed: seedOf('multinomial', seed) }
+  const attrs = { output_dtype: 'int32' as const, ...seedsOf('multinomial', seed) }
   const draws = apply(Multinomial, [normalized ? log(rows) : rows, count], attrs)
   return given.rank === 1 ? reshape(draws, [numSamples]) : draws
 }
