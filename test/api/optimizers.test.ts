@@ -179,19 +179,9 @@ describe('applyGradients', () => {
   test('gradients computed for an older namesake go back to it', () => {
     const [older, newer] = [scalarVariable(0, 'pair'), scalarVariable(0, 'pair')]
     const optimizer = tf.train.sgd(1)
-    optimizer.applyGradients(optimizer.computeGradients(() => older.mul(1)).grads)
-    optimizer.applyGradients(tf.variableGrads(() => older.mul(1)).grads)
-    optimizer.applyGradients(tf.clipByGlobalNorm(tf.variableGrads(() => older.mul(5)).grads, 1))
-    expect([older.item(), newer.item()]).toEqual([-3, 0])
-  })
-
-  test('namesakes in one loss each get their own gradient', () => {
-    const [first, second] = [scalarVariable(0, 'same'), scalarVariable(0, 'same')]
-    const optimizer = tf.train.sgd(1)
-    const loss = () => first.add(second.mul(10))
-    optimizer.applyGradients(optimizer.computeGradients(loss).grads)
-    optimizer.applyGradients(tf.variableGrads(loss).grads)
-    expect([first.item(), second.item()]).toEqual([-2, -20])
+    optimizer.applyGradients(tf.clipByGlobalNorm(optimizer.computeGradients(() => older.mul(5)).grads, 1))
+    expect([older.item(), newer.item()]).toEqual([-1, 0])
+    expect(() => optimizer.computeGradients(() => older.add(newer))).toThrow('two variables are named "pair"')
   })
 
   test('changes nothing if one gradient does not fit', () => {

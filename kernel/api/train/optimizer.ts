@@ -52,7 +52,7 @@ function differentiate(
   tape.gradient(value, variables).forEach((gradient, index) => {
     if (gradient !== null) gradients.set(variables[index], gradient)
   })
-  if (gradients.size === 0) throw disconnectedError(caller)
+  if (gradients.size === 0) throw disconnectedError(`any trainable variable in ${caller}`)
   return { value, gradients }
 }
 
@@ -61,6 +61,8 @@ export abstract class Optimizer {
   private rate = 0
   private updates = 0
   private readonly slots: SlotStore
+  /** The variables of the last `computeGradients`, whose names mean them until their gradients are applied. */
+  private differentiated = new Map<string, Variable>()
 
   /** @internal */
   constructor(
@@ -124,15 +126,23 @@ export abstract class Optimizer {
     varList?: readonly Variable[] | null,
   ): { value: Scalar; grads: Record<string, Tensor> } {
     const { value, gradients } = differentiate('computeGradients', f, varList)
+    const byName = new Map([...gradients.keys()].map((variable) => [variable.name, variable]))
+    const hidden = [...gradients.keys()].find((variable) => byName.get(variable.name) !== variable)
+    if (hidden !== undefined) {
+      throw invalid(`computeGradients: two variables are named "${hidden.name}". Rename one, or use minimize or a tape.`)
+    }
+    this.differentiated = byName
     return { value, grads: Object.fromEntries([...gradients].map(([{ name }, gradient]) => [name, gradient])) }
   }
 
   /**
    * Takes one step with gradients that you computed: `[gradient, variable]` pairs, `{ name, tensor }` entries, or a map
-   * from names. A name means the most recently made variable that has it. Null gradients are skipped.
+   * from names. A name means the variable that `computeGradients` has just used, or else the latest one made with it.
+   * Null gradients are skipped.
    */
   applyGradients(variableGradients: VariableGradients): void {
-    this.update(pairGradients(variableGradients))
+    this.update(pairGradients(variableGradients, this.differentiated))
+    this.differentiated.clear()
   }
 
   private update(pairs: ReadonlyMap<Variable, Tensor>): void {
