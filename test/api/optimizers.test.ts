@@ -72,12 +72,14 @@ describe('trajectories', () => {
   })
 
   test.for(Object.keys(ALL))('%s trains every float dtype and keeps it', (name) => {
-    for (const dtype of ['float64', 'float16', 'bfloat16'] as const) {
-      const w = tf.variable(tf.tensor([0.25], null, dtype))
+    const trained = (dtype: tf.DType) => {
+      const w = tf.variable(tf.zeros([1], dtype))
       train(ALL[name](tf), () => w.mul(2).sum(), 3)
-      expect(w.dtype).toBe(dtype)
-      expect(w.item()).toBeLessThan(0.25)
-      expect(w.item()).toBeGreaterThan(-1)
+      return w
+    }
+    for (const dtype of ['float64', 'float16', 'bfloat16'] as const) {
+      const w = trained(dtype)
+      expect([w.dtype, w.item() / trained('float32').item()]).toEqual([dtype, expect.closeTo(1, 1)])
     }
   })
 

@@ -4,6 +4,7 @@ import type { Tensor } from '../../runtime/tensor.ts'
 import { checkChoice, checkRank, checkShape } from '../arguments.ts'
 import { type Operand, promote, toIndices, toTensor } from '../operands.ts'
 import { eye } from './creation.ts'
+import { clone } from './identity.ts'
 import { tensorScatterUpdate } from './indexing.ts'
 import { where } from './logic.ts'
 import { broadcastTo, reshape } from './shaping.ts'
@@ -20,7 +21,7 @@ export function diag(x: Operand): Tensor {
 export function meshgrid(x?: Operand, y?: Operand, { indexing = 'xy' }: { indexing?: 'xy' | 'ij' } = {}): Tensor[] {
   const isCartesian = checkChoice('meshgrid', 'indexing', indexing, ['xy', 'ij']) === 'xy'
   if (x === undefined) return []
-  if (y === undefined) return [toTensor('meshgrid', x)]
+  if (y === undefined) return [clone(toTensor('meshgrid', x))]
   const [down, across] = (isCartesian ? [y, x] : [x, y]).map((values) => toTensor('meshgrid', values))
   const dims = [down.size, across.size]
   const grids = [reshape(down, [down.size, 1]), reshape(across, [1, across.size])].map((g) => broadcastTo(g, dims))

@@ -129,7 +129,9 @@ export abstract class Optimizer {
     const byName = new Map([...gradients.keys()].map((variable) => [variable.name, variable]))
     const hidden = [...gradients.keys()].find((variable) => byName.get(variable.name) !== variable)
     if (hidden !== undefined) {
-      throw invalid(`computeGradients: two variables are named "${hidden.name}". Rename one, or use minimize or a tape.`)
+      throw invalid(
+        `computeGradients: two variables are named "${hidden.name}". Rename one, or use minimize or a tape.`,
+      )
     }
     this.differentiated = byName
     return { value, grads: Object.fromEntries([...gradients].map(([{ name }, gradient]) => [name, gradient])) }

@@ -93,7 +93,7 @@ export const algebra: Cases = {
     [matrix, matrix, false, true],
     [cube, wave([4, 2])],
     [cube, wave([2, 3, 2]), true],
-    [wave([2, 1, 2, 3]), cube],
+    [wave([1, 2, 3]), cube],
     [whole, whole, false, true],
     [whole, matrix],
     [[[1, 2]], [[3], [4]]],

@@ -53,6 +53,15 @@ export const counterparts: Counterpart[] = [
         .pow(1 / 3),
   ],
   ['norm', [matrix, 1, [1, 0]], (_, x) => x.abs().sum(1).max()],
+  [
+    'searchSorted',
+    [
+      [1, 2, 3, 4],
+      [4, 0, 2.5, 9],
+    ],
+    (t, table, keys) => t.searchSorted(table, keys).flatten(),
+  ],
+  ['matMul', [wave([2, 1, 2, 3]), cube], (t, a, b) => t.stack(a.unstack().map((part) => part.matMul(b)))],
   ['einsum', ['ij,kj', matrix, matrix], (_t, _, a, b) => a.matMul(b, false, true)],
   ['einsum', ['ii', square], (t) => t.scalar(7)],
   [

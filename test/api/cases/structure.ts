@@ -225,7 +225,6 @@ export const structure: Cases = {
   searchSorted: [
     [sorted, sought],
     [sorted, sought, 'right'],
-    [floats([1, 2, 3, 4]), floats([4, 0, 2.5, 9])],
   ],
   ...each('lowerBound upperBound', [[sorted, sought]]),
   setdiff1dAsync: [
