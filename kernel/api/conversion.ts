@@ -54,7 +54,9 @@ export function checkElement(caller: string, value: unknown, dtype: DType): Elem
   throw badCall(caller, `${dtype} cannot hold ${describeValue(value)}. Use a wider dtype, or a float one.`)
 }
 
-/** The dtype that values have when none is asked for. As in TensorFlow.js, the first one decides and bytes are int32. */
+/**
+ * The dtype that values have when none is asked for. As in TensorFlow.js, the first one decides and bytes are int32.
+ */
 export function impliedDType(values: unknown): DType {
   let first = values
   for (let depth = 0; Array.isArray(first) && depth <= MAX_RANK; depth++) first = first[0]

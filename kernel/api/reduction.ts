@@ -6,6 +6,8 @@ export enum Reduction {
   MEAN,
   /** Their sum. */
   SUM,
-  /** Their sum, divided by the number of weights that are not 0. This is the default; without weights it is the mean. */
+  /**
+   * Their sum, divided by the number of weights that are not 0. This is the default; without weights it is the mean.
+   */
   SUM_BY_NONZERO_WEIGHTS,
 }

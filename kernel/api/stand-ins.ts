@@ -128,3 +128,6 @@ export const { model, input, InputSpec, SymbolicTensor } = lacking(
   'tf',
   'Use tf.sequential, or call layer.apply(x) in a function of your own and train it with optimizer.minimize.',
 )
+
+/** @internal */
+export const { RNN } = lacking('tf', 'Use tf.layers.simpleRNN, gru or lstm, or loop over tf.unstack(x, 1) yourself.')

@@ -1,3 +1,4 @@
+/// <reference types="vite/types/importMeta.d.ts" />
 import { readdirSync, readFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import * as tf from '../../kernel/api/index.ts'
@@ -95,8 +96,9 @@ describe('names', () => {
   test("each of TensorFlow.js's names is ours too, or explains itself", () => {
     // Its kernel names and version numbers are constants that no model code uses.
     const isConstant = (name: string) => typeof tfjs[name] === 'string' || name === 'version'
+    const TYPES_HERE = ['History', 'LayerVariable', 'LayersModel']
     const paths = [
-      ...Object.keys(tfjs).filter((name) => !isConstant(name)),
+      ...Object.keys(tfjs).filter((name) => !isConstant(name) && !TYPES_HERE.includes(name)),
       ...NAMESPACES.flatMap((space) => membersOf(tfjs[space]).map((name) => `${space}.${name}`)),
     ]
     expect(paths.filter((path) => lookUp(tf, path) === undefined)).toEqual([])

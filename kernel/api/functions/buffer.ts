@@ -9,7 +9,9 @@ import type { DataTypeMap, TensorData } from '../../runtime/values.ts'
 import { badCall, checkDType, checkShape } from '../arguments.ts'
 import { checkElement, fromValues } from '../conversion.ts'
 
-/** An array with a shape whose elements can be set one by one, and then made into a tensor. Make one with `tf.buffer`. */
+/**
+ * An array with a shape whose elements can be set one by one, and then made into a tensor. Make one with `tf.buffer`.
+ */
 export class TensorBuffer<R extends Rank = AnyRank, D extends DType = 'float32'> {
   /** The dtype of the tensor that this will become. */
   readonly dtype: D

@@ -19,7 +19,9 @@ function impliedOutput(terms: readonly string[]): string {
   return (labels.includes(ELLIPSIS) ? ELLIPSIS : '') + single.sort().join('')
 }
 
-/** Checked here for all operands at once, since the op sees two at a time under an equation that the user did not write. */
+/**
+ * Checked here for all operands at once, since the op sees two at a time under an equation that the user did not write.
+ */
 function checkTerms(equation: string, terms: readonly string[], output: string, operands: readonly Tensor[]): void {
   const fail = (problem: string): Error => badCall('einsum', `in ${describeValue(equation)}, ${problem}.`)
   if (terms.length !== operands.length) throw fail(`there are ${terms.length} terms, but ${operands.length} operands`)

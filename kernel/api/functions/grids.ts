@@ -17,7 +17,9 @@ export function diag(x: Operand): Tensor {
   return values.rank === 1 ? matrix : reshape(matrix, [...values.dims, ...values.dims])
 }
 
-/** The coordinates of every point of a grid. With the default 'xy' indexing x varies along a row, and with 'ij' y does. */
+/**
+ * The coordinates of every point of a grid. With the default 'xy' indexing x varies along a row, and with 'ij' y does.
+ */
 export function meshgrid(x?: Operand, y?: Operand, { indexing = 'xy' }: { indexing?: 'xy' | 'ij' } = {}): Tensor[] {
   const isCartesian = checkChoice('meshgrid', 'indexing', indexing, ['xy', 'ij']) === 'xy'
   if (x === undefined) return []

@@ -87,7 +87,9 @@ export function localResponseNormalization<R extends Rank = AnyRank>(
   return mul(values, pow(add(sums, checkFinite(caller, 'bias', bias)), -checkFinite(caller, 'beta', beta)))
 }
 
-/** The average `v` moved toward `x` by 1 − decay. `zeroDebias` corrects for a start at 0, and needs the step, from 1. */
+/**
+ * The average `v` moved toward `x` by 1 − decay. `zeroDebias` corrects for a start at 0, and needs the step, from 1.
+ */
 export function movingAverage<R extends Rank = AnyRank>(
   v: Operand<R>,
   x: Operand<R>,
@@ -103,7 +105,10 @@ export function movingAverage<R extends Rank = AnyRank>(
   return add(average, div(change, sub(1, pow(kept, step))))
 }
 
-/** One step of an LSTM, giving the next `[c, h]`. The kernel's columns are the input gate, candidate, forget and output gates. */
+/**
+ * One step of an LSTM, giving the next `[c, h]`. The kernel's columns are the input gate, candidate, forget and output
+ * gates.
+ */
 export function basicLSTMCell(
   forgetBias: Operand,
   lstmKernel: Operand,

@@ -99,7 +99,9 @@ function pooling(caller: string, kind: Kind, spatialRank: 2 | 3): Pool3D {
     poolOver(caller, kind, spatialRank, x, { sizes, strides, pad, rounding }, dataFormat)
 }
 
-/** The largest element in each window of images [batch, height, width, channels]. The first of a tie gets the gradient. */
+/**
+ * The largest element in each window of images [batch, height, width, channels]. The first of a tie gets the gradient.
+ */
 export const maxPool: Pool2D = pooling('maxPool', 'max', 2)
 /** The mean of each window of images [batch, height, width, channels]. Padding is not counted. */
 export const avgPool: Pool2D = pooling('avgPool', 'avg', 2)

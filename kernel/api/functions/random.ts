@@ -17,7 +17,10 @@ import { reshape } from './shaping.ts'
 type Sizes = readonly number[]
 type Seed = number | string | null
 
-/** The ops take two integers, and read two zeros as no seed. TensorFlow.js also takes text and fractions, so those are hashed. */
+/**
+ * The ops take two integers, and read two zeros as no seed. TensorFlow.js also takes text and fractions, so those are
+ * hashed.
+ */
 function seedsOf(caller: string, seed: Seed | undefined): { seed?: number; seed2?: number } {
   if (seed == null) return {}
   if (typeof seed !== 'string' && Number.isSafeInteger(checkFinite(caller, 'the seed', seed))) return { seed, seed2: 1 }

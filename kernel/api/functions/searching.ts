@@ -16,7 +16,9 @@ import { all, any, argMax, cumsum, sum } from './reductions.ts'
 import { expandDims, reshape, transpose } from './shaping.ts'
 import { slice } from './slicing.ts'
 
-/** The `k` largest values along the last axis, in descending order, with their int32 positions. The first of a tie wins. */
+/**
+ * The `k` largest values along the last axis, in descending order, with their int32 positions. The first of a tie wins.
+ */
 export function topk<R extends Rank = AnyRank>(
   x: Operand<R>,
   k: number = 1,
@@ -87,7 +89,9 @@ function firstOccurrences(rows: Tensor): Tensor {
   return scatterND(expandDims(indices, 1), earliest, [count])
 }
 
-/** The distinct slices along an axis in order of first appearance, and for each original slice its position among them. */
+/**
+ * The distinct slices along an axis in order of first appearance, and for each original slice its position among them.
+ */
 export function unique<R extends Rank = AnyRank>(
   x: Operand<R>,
   axis: number = 0,

@@ -26,7 +26,10 @@ function flatMargins(window: Window): Margin[] {
   return [NO_MARGIN, ...window.margins.slice(1), NO_MARGIN]
 }
 
-/** Slides a filter [depth, height, width, inChannels, outChannels] over volumes [batch, depth, height, width, inChannels]. */
+/**
+ * Slides a filter [depth, height, width, inChannels, outChannels] over volumes [batch, depth, height, width,
+ * inChannels].
+ */
 export function conv3d<R extends Rank = AnyRank>(
   x: Operand<R>,
   filter: Operand,

@@ -11,7 +11,9 @@ import { installMethods } from './install.ts'
 
 /** The chained forms of the functions that keep a tensor's shape and change its kind. */
 export interface ConversionMethods<R extends Rank> {
-  /** The values in another dtype. Floats become integers by dropping the fraction, and no gradient passes an integer. */
+  /**
+   * The values in another dtype. Floats become integers by dropping the fraction, and no gradient passes an integer.
+   */
   cast<T extends Tensor = Tensor<R>>(dtype: DType): T
   /** Another name for `cast`. */
   asType(dtype: DType): Tensor<R>

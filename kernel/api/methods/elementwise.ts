@@ -120,7 +120,9 @@ export interface ElementwiseMethods<R extends Rank> {
   logicalOr<T extends Tensor = Tensor>(b: Operand): T
   /** Whether exactly one bool is true, element by element. */
   logicalXor<T extends Tensor = Tensor>(b: Operand): T
-  /** this / b, with broadcasting. Two integer tensors divide rounding down, but a JS number makes it a true division. */
+  /**
+   * this / b, with broadcasting. Two integer tensors divide rounding down, but a JS number makes it a true division.
+   */
   div<T extends Tensor = Tensor>(b: Operand): T
   /** this / b, or 0 wherever b is 0. */
   divNoNan<T extends Tensor = Tensor>(b: Operand): T

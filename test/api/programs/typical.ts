@@ -57,10 +57,10 @@ export function mistakes(): void {
   const total: tf.Scalar = xs.square()
   // @ts-expect-error a result is a plain tensor, whatever it was computed from
   slope.relu().assign(total)
-  // @ts-expect-error a vector reads as a flat array
-  const nested: number[][] = tf.tensor1d([1]).arraySync()
+  // @ts-expect-error a scalar reads as a number
+  const { length } = tf.scalar(1).arraySync()
   // @ts-expect-error there are no string tensors
-  tf.tensor(nested, undefined, 'string')
+  tf.tensor(length, undefined, 'string')
   // @ts-expect-error padding is in lower case
   xs.maxPool(2, 2, 'SAME')
 }
