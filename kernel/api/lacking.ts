@@ -1,4 +1,4 @@
-// An ES module cannot catch the use of a name that it lacks, so each such name of TensorFlow.js is exported as a stand-in.
+// An ES module cannot catch the use of a name that it lacks, so we export a stand-in for each of TensorFlow.js's.
 import { TapescopeError } from '../runtime/errors.ts'
 
 /** Throws when it is called or constructed. So does any member of it, which lets it stand for a namespace too. */

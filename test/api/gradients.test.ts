@@ -7,9 +7,10 @@ import { type Call, lookUp, realize, type Sample } from './samples.ts'
 /** The functions that are made of several ops. Those of one op are checked with the op registry. */
 const COMPOSITIONS =
   `logSigmoid gelu prelu softmax logSoftmax logSumExp moments norm euclideanNorm dot outerProduct einsum
-  diag meshgrid mirrorPad conv1d conv2d conv2dTranspose conv3d conv3dTranspose depthwiseConv2d separableConv2d dilation2d
-  maxPool avgPool maxPool3d avgPool3d pool batchNorm localResponseNormalization movingAverage basicLSTMCell depthToSpace
-  spaceToBatchND batchToSpaceND globalNorm clipByGlobalNorm signal.frame image.resizeBilinear image.resizeNearestNeighbor
+  diag meshgrid mirrorPad conv1d conv2d conv2dTranspose conv3d conv3dTranspose depthwiseConv2d separableConv2d
+  dilation2d maxPool avgPool maxPool3d avgPool3d pool batchNorm localResponseNormalization movingAverage basicLSTMCell
+  depthToSpace spaceToBatchND batchToSpaceND
+  globalNorm clipByGlobalNorm signal.frame image.resizeBilinear image.resizeNearestNeighbor
   image.rgbToGrayscale linalg.qr linalg.gramSchmidt linalg.solve losses.absoluteDifference losses.meanSquaredError
   losses.huberLoss losses.cosineDistance losses.hingeLoss losses.logLoss losses.sigmoidCrossEntropy
   losses.softmaxCrossEntropy losses.sparseSoftmaxCrossEntropy losses.computeWeightedLoss`.split(/\s+/)

@@ -62,6 +62,9 @@ export const counterparts: Counterpart[] = [
     (t, table, keys) => t.searchSorted(table, keys).flatten(),
   ],
   ['matMul', [wave([2, 1, 2, 3]), cube], (t, a, b) => t.stack(a.unstack().map((part) => part.matMul(b)))],
+  ['mean', [floats([])], (t) => t.scalar(NaN)],
+  ['range', [-1.5, 2, 1, 'int32'], (t) => t.tensor([-1, 0, 0, 1], [4], 'int32')],
+  ['maxPool3d', [wave([1, 3, 3, 3, 1]), 1, 3, 'same'], (_, x) => x.slice(0, [1, 1, 1, 1, 1])],
   ['einsum', ['ij,kj', matrix, matrix], (_t, _, a, b) => a.matMul(b, false, true)],
   ['einsum', ['ii', square], (t) => t.scalar(7)],
   [
