@@ -46,6 +46,7 @@ export * from './functions/slicing.ts'
 export * from './functions/statistics.ts'
 export * from './functions/variables.ts'
 export * from './functions/volumes.ts'
+export * from './functions/wrap.ts'
 export * from './stand-ins.ts'
 export { step } from './step.ts'
 

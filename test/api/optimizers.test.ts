@@ -173,7 +173,7 @@ describe('applyGradients', () => {
     await vi.waitFor(() => {
       gc!()
       expect(dropped.deref() === undefined).toBe(true)
-    })
+    }, 60_000)
     tf.train.sgd(1).applyGradients({ twin: tf.scalar(1) })
     expect([older.item(), newer.item()]).toEqual([0, -1])
   })

@@ -171,6 +171,25 @@ describe('memory', () => {
     ])
   })
 
+  test('wrapped memory is released once: when its last tensor is collected, or when the call fails', async () => {
+    const [values, release, other] = [new Float32Array([1, 2]), vi.fn(), vi.fn()]
+    const views = [tf.wrap(values, [2], { release }).reshape([1, 2])]
+    const collect = (callback: () => void) =>
+      vi.waitFor(() => {
+        gc!()
+        expect(callback).toHaveBeenCalledOnce()
+      }, 60_000)
+    tf.wrap(values, [2], { release: other })
+    await collect(other)
+    expect(release).not.toHaveBeenCalled()
+    views.length = 0
+    await collect(release)
+
+    const failed = vi.fn()
+    expect(() => tf.device('CPU:9', () => tf.wrap(values, [2], { release: failed }))).toThrow('no device')
+    expect(failed).toHaveBeenCalledOnce()
+  })
+
   test('nothing that a caller holds can change a tensor', () => {
     const bytes = tf.wrap(Buffer.from([1, 2]))
     bytes.dataSync()[0] = 9

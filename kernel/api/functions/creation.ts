@@ -1,11 +1,10 @@
-import { types } from 'node:util'
 import type { DType } from '../../../shared/dtype.ts'
-import { formatShape, sizeOf } from '../../../shared/shape.ts'
+import { formatShape } from '../../../shared/shape.ts'
 import { BroadcastTo, Fill, OneHot, OnesLike, Range, ZerosLike } from '../../ops/index.ts'
 import { apply } from '../../runtime/dispatch.ts'
-import { leaf, literal, setting } from '../../runtime/leaves.ts'
+import { literal, setting } from '../../runtime/leaves.ts'
 import type { AnyRank, Rank } from '../../runtime/rank.ts'
-import { checkAllocation, type Storage } from '../../runtime/storage.ts'
+import { checkAllocation } from '../../runtime/storage.ts'
 import type { Scalar, Tensor, Tensor1D, Tensor2D } from '../../runtime/tensor.ts'
 import { badArgument, badCall, checkDType, checkFinite, checkInteger, checkShape } from '../arguments.ts'
 import { checkElement, fromValues, impliedDType, impliedShape, type TensorLike } from '../conversion.ts'
@@ -67,33 +66,6 @@ export const tensor4d: Constructor<Rank.R4> = ofRank(4)
 export const tensor5d: Constructor<Rank.R5> = ofRank(5)
 /** A tensor with six axes, from nested arrays or from flat values and a shape. */
 export const tensor6d: Constructor<Rank.R6> = ofRank(6)
-
-const WRAPPABLE: readonly (readonly [(values: unknown) => boolean, DType])[] = [
-  [types.isFloat32Array, 'float32'],
-  [types.isFloat64Array, 'float64'],
-  [types.isInt32Array, 'int32'],
-  [types.isBigInt64Array, 'int64'],
-  [types.isUint8Array, 'uint8'],
-]
-
-/** A tensor on the memory of a typed array, with no copy. You promise not to write to the array again. */
-export function wrap<R extends Rank = AnyRank>(
-  values: Float32Array | Float64Array | Int32Array | BigInt64Array | Uint8Array,
-  shape?: Sizes,
-): Tensor<R> {
-  const dtype = WRAPPABLE.find(([isKind]) => isKind(values))?.[1]
-  if (dtype === undefined) {
-    const kinds = 'a Float32Array, Float64Array, Int32Array, BigInt64Array or Uint8Array (tf.tensor copies others)'
-    throw badArgument('wrap', 'values', kinds, values)
-  }
-  const dims = shape === undefined ? [values.length] : checkShape('wrap', shape)
-  if (sizeOf(dims) !== values.length) {
-    throw badCall('wrap', `shape ${formatShape(dims)} takes ${sizeOf(dims)} values, but got ${values.length}.`)
-  }
-  // A Buffer's slice() shares memory, which would make dataSync() hand out the tensor's own.
-  const storage: Storage = dtype === 'uint8' ? new Uint8Array(values.buffer, values.byteOffset, values.length) : values
-  return leaf(storage, dims, dtype)
-}
 
 function filled(caller: string, shape: Sizes, value: unknown, dtype: DType): Tensor {
   const element = checkElement(caller, value, checkDType(caller, dtype))

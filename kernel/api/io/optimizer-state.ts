@@ -6,16 +6,16 @@ import type { Optimizer } from '../train/optimizer.ts'
 
 /** What an optimizer remembers about each variable, such as Adam's `m` and `v`. */
 export function slotNamesOf(optimizer: Optimizer): readonly string[] {
-  return optimizer['slotNames']
+  return optimizer.slots.slotNames
 }
 
 export function hasSlots(optimizer: Optimizer): boolean {
-  return optimizer['slots'].save().length > 0
+  return optimizer.slots.save().length > 0
 }
 
 /** A tensor for each slot name, or undefined if the optimizer has not updated the variable. */
 export function slotsOf(optimizer: Optimizer, variable: Variable): readonly Tensor[] | undefined {
-  return optimizer['slots']['byVariable'].get(variable)?.values
+  return optimizer.slots.peek(variable)
 }
 
 /** A variable whose slots are undefined starts afresh. */
@@ -25,7 +25,7 @@ export function restoreOptimizer(
   slots: ReadonlyMap<Variable, Tensor[] | undefined>,
 ): void {
   const variables = [...slots.keys()].filter((variable) => slots.get(variable) ?? slotsOf(optimizer, variable))
-  optimizer['slots'].of(variables).forEach((state, index) => (state.values = slots.get(variables[index])))
-  optimizer['updates'] = iterations
+  optimizer.slots.of(variables).forEach((state, index) => (state.values = slots.get(variables[index])))
+  optimizer.updates = iterations
   optimizer.learningRate = learningRate
 }

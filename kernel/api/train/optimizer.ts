@@ -59,16 +59,15 @@ function differentiate(
 /** Updates variables from their gradients. Make one with `tf.train.sgd`, `tf.train.adam` and the like. */
 export abstract class Optimizer {
   private rate = 0
-  private updates = 0
-  private readonly slots: SlotStore
+  /** @internal */
+  updates: number = 0
+  /** Checkpoints know the variables themselves, and so use this rather than `getWeights`. @internal */
+  readonly slots: SlotStore
   /** The variables of the last `computeGradients`, whose names mean them until their gradients are applied. */
   private differentiated = new Map<string, Variable>()
 
   /** @internal */
-  constructor(
-    learningRate: number,
-    private readonly slotNames: readonly string[],
-  ) {
+  constructor(learningRate: number, slotNames: readonly string[]) {
     this.learningRate = learningRate
     this.slots = new SlotStore(slotNames)
   }
@@ -150,7 +149,7 @@ export abstract class Optimizer {
   private update(pairs: ReadonlyMap<Variable, Tensor>): void {
     const variables = [...pairs.keys()]
     const gradients = [...pairs.values()]
-    const states = this.slotNames.length > 0 ? this.slots.of(variables) : undefined
+    const states = this.slots.slotNames.length > 0 ? this.slots.of(variables) : undefined
     const { recorder } = hooks
     recorder?.updateStarted(this, variables, gradients)
     try {
@@ -158,7 +157,7 @@ export abstract class Optimizer {
       const results = withObservers([], () =>
         variables.map((variable, index) =>
           onDevice(variable.home, () => {
-            const slots = states?.[index].values ?? this.slotNames.map(() => this.initialSlot(variable))
+            const slots = states?.[index].values ?? this.slots.slotNames.map(() => this.initialSlot(variable))
             return this.next(variable, gradients[index], slots)
           }),
         ),

@@ -31,7 +31,7 @@ export class SlotStore {
   private hasMatchedName = false
   private readonly sweeper = new FinalizationRegistry<Slots>((slots) => this.listed.delete(slots))
 
-  constructor(private readonly slotNames: readonly string[]) {}
+  constructor(readonly slotNames: readonly string[]) {}
 
   /** The state of each variable of one update. */
   of(variables: readonly Variable[]): Slots[] {
@@ -42,6 +42,11 @@ export class SlotStore {
       this.listed.add(slots)
       return slots
     })
+  }
+
+  /** The variable's slots, or undefined if it has had no update. */
+  peek(variable: Variable): readonly Tensor[] | undefined {
+    return this.byVariable.get(variable)?.values
   }
 
   private admit(newcomers: readonly Variable[]): void {
