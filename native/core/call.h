@@ -19,12 +19,14 @@ struct Failure {
   char message[320];
 };
 
-// Throws an INVALID_ARGUMENT failure.
 #ifdef __GNUC__
-__attribute__((format(printf, 1, 2), cold))
+#define TAPESCOPE_CHECK_FORMAT __attribute__((format(printf, 1, 2)))
+#else
+#define TAPESCOPE_CHECK_FORMAT
 #endif
-[[noreturn]] void
-refuse(const char* format, ...);
+
+// Throws an INVALID_ARGUMENT failure.
+[[noreturn]] void refuse(const char* format, ...) TAPESCOPE_CHECK_FORMAT;
 
 inline void require(bool condition, const char* expectation) {
   if (!condition) refuse("the kernel expects %s.", expectation);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -9,9 +10,8 @@
 namespace tapescope {
 namespace {
 
-struct Bool {
-  uint8_t byte;
-};
+// Any byte but 0 is true.
+enum class Bool : uint8_t {};
 
 template <class T>
 constexpr bool kIsHalf = std::is_same_v<T, Float16> || std::is_same_v<T, BFloat16>;
@@ -38,9 +38,9 @@ To converted(From value) {
   if constexpr (kIsHalf<From>) {
     return converted<To>(value.widened());
   } else if constexpr (std::is_same_v<From, Bool>) {
-    return converted<To>(static_cast<uint8_t>(value.byte != 0));
+    return converted<To>(std::min(static_cast<uint8_t>(value), uint8_t{1}));
   } else if constexpr (std::is_same_v<To, Bool>) {
-    return {value != 0};
+    return static_cast<Bool>(value != 0);
   } else if constexpr (kIsHalf<To> && (std::is_same_v<From, float> || sizeof(From) == 1)) {
     return To::from(value);
   } else if constexpr (kIsHalf<To>) {

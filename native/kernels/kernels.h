@@ -2,7 +2,8 @@
 // element of its outputs (Copy excepted), keeps nothing, and gives the same bits whatever the number of threads.
 //
 // Below, "inputs -> outputs; parameters". Index operands are int32 or int64. Kernels that do arithmetic compute halves
-// in float32 and round once. Integers wrap around.
+// in float32 and round once. Integers wrap around. An output shares no memory with another operand, except that an
+// output of Map or Update may be exactly one of the inputs.
 #pragma once
 
 namespace tapescope {
@@ -12,17 +13,18 @@ struct Call;
 // x[, y[, z]] -> out; MapOp[, alpha of LeakyRelu and LeakyReluGrad]. The inputs broadcast to the output's shape, and
 // come in TensorFlow's order for the op. ClipByValue broadcasts its bounds like any other op.
 void map(const Call& call);
-// x -> out of the same size; truncate (float32 and float64 to a half, toward zero).
+// x -> out of the same size; truncate (float32 and float64 to a half, toward zero). Floats become integers by
+// truncating and saturating, and NaN becomes 0.
 void cast(const Call& call);
 
 // x -> out; ReduceOp, then each distinct reduced axis, ascending. Only the output's size matters, not its shape.
 // Max and Min propagate NaN, and on bool they are Any and All. An integer Mean truncates.
 void reduce(const Call& call);
-// x[outer, n, inner] -> indices[outer, inner]; ReduceOp Max or Min. The first of a tie wins.
+// x[outer, n, inner] -> indices[outer, inner]; ReduceOp Max or Min. The first of a tie wins, and NaN never does.
 void argReduce(const Call& call);
 // x[outer, n, inner] -> out of the same shape; ReduceOp Sum or Prod, exclusive, reverse.
 void scan(const Call& call);
-// x[rows, n] -> values[rows, k], indices[rows, k]. Descending; the lower index comes first in a tie.
+// x[rows, n] -> values[rows, k], indices[rows, k]. Descending from NaN; the lower index comes first in a tie.
 void topK(const Call& call);
 // x[rows, n] -> out[rows, n]; log.
 void softmax(const Call& call);

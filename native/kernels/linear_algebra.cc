@@ -83,16 +83,18 @@ class LuFactors {
     for (Index i = 0; i < n_; ++i) {
       int shift = 0;
       fraction = std::frexp(fraction * (swaps_[i] == i ? at(i, i) : -at(i, i)), &shift);
-      exponent += shift;
+      if (std::isfinite(fraction)) exponent += shift;
     }
     return static_cast<T>(std::ldexp(fraction, static_cast<int>(std::clamp<Index>(exponent, -4096, 4096))));
   }
 
-  void expectInvertible(Index position) const {
+  void expectInvertible(Index position, Index batch) const {
     for (Index i = 0; i < n_; ++i) {
-      if (std::isnan(at(i, i))) refuse("matrix %lld holds NaN or infinite values, but must be finite.", position);
-      if (at(i, i) != 0) continue;
-      refuse("matrix %lld is singular (its rows are linearly dependent), but must be invertible.", position);
+      if (std::fabs(at(i, i)) > 0) continue;
+      const char* problem =
+          at(i, i) == 0 ? "is singular (its rows are linearly dependent)" : "holds NaN or infinite values";
+      if (batch == 1) refuse("the matrix %s, but must be invertible.", problem);
+      refuse("matrix %lld of the batch %s, but must be invertible.", position, problem);
     }
   }
 
@@ -208,7 +210,7 @@ void solve(const Call& call) {
       LuFactors<T> factors(n);
       for (Index position = begin; position < end; ++position) {
         factors.factor(matrixAt<T>(a, position, isTransposed));
-        factors.expectInvertible(position);
+        factors.expectInvertible(position, a.dims[0]);
         T* x = out.as<T>() + position * n * k;
         if (inverts) {
           std::fill_n(x, n * n, T(0));

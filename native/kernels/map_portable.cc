@@ -2,6 +2,7 @@
 #include "kernels/map_portable.h"
 
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "core/elements.h"
@@ -69,10 +70,10 @@ auto ofFloats([[maybe_unused]] T x, [[maybe_unused]] T y) {
   if constexpr (kOp == Op::Atanh) return std::atanh(x);
   if constexpr (kOp == Op::Erf) return std::erf(x);
   if constexpr (kOp == Op::IsNan) return uint8_t{x != x};
-  if constexpr (kOp == Op::IsInf) return uint8_t{std::fabs(x) == T(INFINITY)};
-  if constexpr (kOp == Op::IsFinite) return uint8_t{std::fabs(x) < T(INFINITY)};
+  if constexpr (kOp == Op::IsInf) return uint8_t{std::fabs(x) > std::numeric_limits<T>::max()};
+  if constexpr (kOp == Op::IsFinite) return uint8_t{std::fabs(x) <= std::numeric_limits<T>::max()};
   if constexpr (kOp == Op::FloorMod) return floorModulo(x, y);
-  if constexpr (kOp == Op::Pow) return y == 2 ? x * x : std::pow(x, y);
+  if constexpr (kOp == Op::Pow) return y == 2 ? x * x : y == 3 ? static_cast<T>(double{x} * x * x) : std::pow(x, y);
   if constexpr (kOp == Op::Atan2) return std::atan2(x, y);
 }
 

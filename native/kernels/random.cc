@@ -1,6 +1,5 @@
 // Counter-based random numbers: there is no state, so any thread can make any element.
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "core/elements.h"
@@ -9,14 +8,13 @@
 #include "core/scratch.h"
 #include "core/thread_pool.h"
 #include "kernels/kernels.h"
+#include "simd/routines.h"
 
 namespace tapescope {
 namespace {
 
-using Words = std::array<uint64_t, 2>;
-using Pair = std::array<double, 2>;
-
-constexpr Index kRandomGrain = kGrain / 32;
+constexpr Index kBatch = RandomBatch::kCapacity;
+constexpr Index kRandomGrain = kGrain / 16;
 
 class Generator {
  public:
@@ -25,69 +23,72 @@ class Generator {
       : key_(call.integer(first, 0, kMaxIndex, "the key")),
         stream_(call.integer(first + 1, 0, kMaxIndex, "the stream")) {}
 
-  // Philox-4x32-10, from Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3" (2011). The bits
-  // of the counter above a position's 53 number the attempts of a distribution that rejects some.
-  Words words(Index position, uint64_t attempt = 0) const {
-    const uint64_t counter = static_cast<uint64_t>(position) | attempt << 53;
-    uint32_t a = low(counter), b = high(counter), c = low(stream_), d = high(stream_);
-    uint32_t firstKey = low(key_), secondKey = high(key_);
-    for (int round = 0; round < 10; ++round, firstKey += 0x9e3779b9, secondKey += 0xbb67ae85) {
-      const uint64_t left = uint64_t{0xd2511f53} * a, right = uint64_t{0xcd9e8d57} * c;
-      a = high(right) ^ b ^ firstKey;
-      b = low(right);
-      c = high(left) ^ d ^ secondKey;
-      d = low(left);
-    }
-    return {uint64_t{b} << 32 | a, uint64_t{d} << 32 | c};
-  }
-
-  // Multiples of 2^-digits in [0, 1), which a float with that many digits holds without rounding up to 1.
-  Pair uniform(Index position, int digits = 53, uint64_t attempt = 0) const {
-    const Words bits = words(position, attempt);
-    const auto fraction = [&](uint64_t word) {
-      return static_cast<double>(static_cast<int64_t>(word >> (64 - digits) << (53 - digits))) * 0x1p-53;
-    };
-    return {fraction(bits[0]), fraction(bits[1])};
-  }
-
-  // Marsaglia's polar method.
-  Pair normal(Index position, uint64_t& attempt) const {
-    while (true) {
-      const Pair unit = uniform(position, 53, attempt++);
-      const double x = 2 * unit[0] - 1, y = 2 * unit[1] - 1, square = x * x + y * y;
-      if (square >= 1 || square == 0) continue;
-      const double scale = std::sqrt(-2 * std::log(square) / square);
-      return {x * scale, y * scale};
-    }
-  }
-
-  Pair truncatedNormal(Index position) const {
-    Pair kept{};
-    int count = 0;
-    for (uint64_t attempt = 0; count < 2;) {
-      for (const double value : normal(position, attempt)) {
-        if (count < 2 && std::fabs(value) < 2) kept[count++] = value;
+  // For each of `count` <= kBatch positions from `start`, calls accept(position - start, word, word) with fresh words
+  // until it returns true. The bits of a counter above its position's 53 number the attempts.
+  template <class Accept>
+  void draw(Index start, Index count, const Accept& accept) const {
+    constexpr uint64_t kAttempt = uint64_t{1} << 53;
+    RandomBatch batch;
+    for (Index i = 0; i < count; ++i) batch.counters[i] = start + i;
+    while (count > 0) {
+      chosenInstructionSet().philox(key_, stream_, count, batch);
+      Index rejected = 0;
+      for (Index i = 0; i < count; ++i) {
+        const uint64_t counter = batch.counters[i];
+        batch.counters[rejected] = counter + kAttempt;
+        rejected += !accept(static_cast<Index>(counter % kAttempt) - start, batch.first[i], batch.second[i]);
       }
-    }
-    return kept;
-  }
-
-  // Rejecting the words below 2^64 mod span leaves a whole number of spans, so that no value is favoured.
-  uint64_t below(Index position, uint64_t span) const {
-    const uint64_t unfair = (0 - span) % span;
-    for (uint64_t attempt = 0;; ++attempt) {
-      for (const uint64_t word : words(position, attempt)) {
-        if (word >= unfair) return word % span;
-      }
+      count = rejected;
     }
   }
 
  private:
-  static uint32_t low(uint64_t word) { return static_cast<uint32_t>(word); }
-  static uint32_t high(uint64_t word) { return static_cast<uint32_t>(word >> 32); }
-
   uint64_t key_, stream_;
 };
+
+// A multiple of 2^-digits in [0, 1), which a float with that many digits holds without rounding up to 1.
+double fractionOf(uint64_t word, int digits = 53) {
+  return static_cast<double>(static_cast<int64_t>(word >> (64 - digits) << (53 - digits))) * 0x1p-53;
+}
+
+// Marsaglia's polar method has two steps: find a point inside the unit circle, then scale it into two normal values.
+bool findPoint(uint64_t first, uint64_t second, double* point) {
+  const double x = point[0] = 2 * fractionOf(first) - 1, y = point[1] = 2 * fractionOf(second) - 1;
+  return (x * x + y * y < 1) & (x * x + y * y > 0);
+}
+
+void scalePoint(double* point) {
+  const double square = point[0] * point[0] + point[1] * point[1], scale = std::sqrt(-2 * std::log(square) / square);
+  point[0] *= scale;
+  point[1] *= scale;
+}
+
+// Each position gives a pair of values.
+void drawPairs(const Generator& generator, Distribution distribution, int digits, Index start, Index count,
+               double* values) {
+  if (distribution == Distribution::Uniform) {
+    generator.draw(start, count, [&](Index i, uint64_t first, uint64_t second) {
+      values[2 * i] = fractionOf(first, digits);
+      values[2 * i + 1] = fractionOf(second, digits);
+      return true;
+    });
+  } else if (distribution == Distribution::Normal) {
+    generator.draw(start, count,
+                   [&](Index i, uint64_t first, uint64_t second) { return findPoint(first, second, values + 2 * i); });
+    for (Index i = 0; i < count; ++i) scalePoint(values + 2 * i);
+  } else {
+    int kept[kBatch] = {};
+    generator.draw(start, count, [&](Index i, uint64_t first, uint64_t second) {
+      double point[2];
+      if (!findPoint(first, second, point)) return false;
+      scalePoint(point);
+      for (const double value : point) {
+        if (kept[i] < 2 && std::fabs(value) < 2) values[2 * i + kept[i]++] = value;
+      }
+      return kept[i] == 2;
+    });
+  }
+}
 
 int digitsOf(DType dtype) {
   if (isHalf(dtype)) return dtype == DType::Float16 ? Float16::kDigits : BFloat16::kDigits;
@@ -99,18 +100,10 @@ int digitsOf(DType dtype) {
 void fillFloats(const Generator& generator, Distribution distribution, const Operand& out) {
   const int digits = digitsOf(out.dtype);
   parallelFor(divideUp(out.size, 2), kRandomGrain, [&](Index begin, Index end) {
-    constexpr Index kPairs = 128;
-    double values[2 * kPairs];
-    for (Index start = begin; start < end; start += kPairs) {
-      const Index count = lesser(kPairs, end - start);
-      for (Index i = 0; i < count; ++i) {
-        uint64_t attempt = 0;
-        const Pair pair = distribution == Distribution::Uniform  ? generator.uniform(start + i, digits)
-                          : distribution == Distribution::Normal ? generator.normal(start + i, attempt)
-                                                                 : generator.truncatedNormal(start + i);
-        values[2 * i] = pair[0];
-        values[2 * i + 1] = pair[1];
-      }
+    double values[2 * kBatch];
+    for (Index start = begin; start < end; start += kBatch) {
+      const Index count = lesser(kBatch, end - start);
+      drawPairs(generator, distribution, digits, start, count, values);
       convert(values, DType::Float64, out.as<char>() + 2 * start * bytesPerElement(out.dtype), out.dtype,
               lesser(2 * count, out.size - 2 * start));
     }
@@ -120,9 +113,16 @@ void fillFloats(const Generator& generator, Distribution distribution, const Ope
 template <class T>
 void fillIntegers(const Generator& generator, Index low, Index high, T* out, Index size) {
   if (low >= high && size > 0) refuse("the range [%lld, %lld) is empty: its start must be below its end.", low, high);
+  const uint64_t least = static_cast<uint64_t>(low), span = static_cast<uint64_t>(high) - least;
   parallelFor(size, kRandomGrain, [&](Index begin, Index end) {
-    const uint64_t start = static_cast<uint64_t>(low), span = static_cast<uint64_t>(high) - start;
-    for (Index i = begin; i < end; ++i) out[i] = static_cast<T>(start + generator.below(i, span));
+    // Rejecting the words below 2^64 mod span leaves a whole number of spans, so that no value is favoured.
+    const uint64_t unfair = (0 - span) % span;
+    for (Index start = begin; start < end; start += kBatch) {
+      generator.draw(start, lesser(kBatch, end - start), [&](Index i, uint64_t word, uint64_t) {
+        out[start + i] = static_cast<T>(least + word % span);
+        return word >= unfair;
+      });
+    }
   });
 }
 
@@ -168,9 +168,12 @@ void multinomial(const Call& call) {
       const Scratch<double> totals(n);
       for (Index row = begin; row < end; ++row) {
         accumulateWeights(logits.as<decltype(zero)>() + row * n, n, row, totals.data());
-        for (Index i = row * samples; i < (row + 1) * samples; ++i) {
-          const double point = generator.uniform(i)[0] * totals[n - 1];
-          indices.set(i, std::upper_bound(&totals[0], &totals[n - 1], point) - totals.data());
+        for (Index start = row * samples, stop = start + samples; start < stop; start += kBatch) {
+          generator.draw(start, lesser(kBatch, stop - start), [&](Index i, uint64_t word, uint64_t) {
+            const double point = fractionOf(word) * totals[n - 1];
+            indices.set(start + i, std::upper_bound(&totals[0], &totals[n - 1], point) - totals.data());
+            return true;
+          });
         }
       }
     });

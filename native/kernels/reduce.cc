@@ -141,6 +141,12 @@ void average(const Reduction& reduction, T* out) {
 // As in TensorFlow, NaN is passed over.
 template <bool kIsMax, class T>
 Index positionOfExtreme(const T* x, Index n, Index stride) {
+  if (stride == 1 && n >= 32) {
+    // Finding the value with vectors and then looking for it beats one pass whose branches cannot be predicted.
+    T extreme;
+    reducerFor<T>(kIsMax ? ReduceOp::Max : ReduceOp::Min).rows(x, 1, n, &extreme);
+    if (extreme == extreme) return std::find(x, x + n - 1, extreme) - x;
+  }
   Index position = 0;
   T best = x[0];
   while (best != best && position + 1 < n) best = x[++position * stride];

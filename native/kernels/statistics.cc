@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <limits>
 
 #include "core/elements.h"
 #include "core/scratch.h"
@@ -14,7 +15,8 @@ namespace {
 
 // Each piece is summarised by itself, and the summaries are merged in order.
 constexpr Index kPiece = 16384;
-constexpr Summary kNothing = {INFINITY, -INFINITY, 0, 0, 0, 0, 0};
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr Summary kNothing = {kInfinity, -kInfinity, 0, 0, 0, 0, 0};
 
 // Shows the elements [begin, end) to visit(values, count) as float64, a batch at a time.
 template <class Visit>

@@ -117,7 +117,9 @@ F64 exchange(F64 a) {
 
 #include "simd/table.h"
 
-const tapescope::InstructionSet tapescope::kAvx2 = {"AVX2", makeRoutines<float>(), makeRoutines<double>()};
+namespace tapescope {
+constexpr InstructionSet kAvx2 = makeInstructionSet("AVX2");
+}
 
 #ifdef __clang__
 #pragma clang attribute pop

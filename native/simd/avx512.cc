@@ -120,7 +120,9 @@ F64 exchange(F64 a) {
 
 #include "simd/table.h"
 
-const tapescope::InstructionSet tapescope::kAvx512 = {"AVX-512", makeRoutines<float>(), makeRoutines<double>()};
+namespace tapescope {
+constexpr InstructionSet kAvx512 = makeInstructionSet("AVX-512");
+}
 
 #ifdef __clang__
 #pragma clang attribute pop

@@ -24,6 +24,8 @@ TAPESCOPE_INLINE auto evaluate([[maybe_unused]] Vec<T> x, [[maybe_unused]] Vec<T
   if constexpr (kOp == Op::Expm1) return expm1(x);
   if constexpr (kOp == Op::Log) return log(x);
   if constexpr (kOp == Op::Log1p) return log1p(x);
+  // The scalar build has no fused multiply-add.
+  if constexpr ((kOp == Op::Sin || kOp == Op::Cos) && kLanes < T >> 1) return sinusoid<kOp == Op::Cos>(x);
   if constexpr (kOp == Op::Tanh) return tanh(x);
   if constexpr (kOp == Op::Erf && std::is_same_v<T, float>) return erf(x);
   if constexpr (kOp == Op::Floor) return floor(x);

@@ -119,5 +119,7 @@ void storeFirst(T* p, Index n, Vec<T> a) {
 
 #include "simd/table.h"
 
-const tapescope::InstructionSet tapescope::kNeon = {"NEON", makeRoutines<float>(), makeRoutines<double>()};
+namespace tapescope {
+constexpr InstructionSet kNeon = makeInstructionSet("NEON");
+}
 #endif

@@ -1,6 +1,7 @@
 // The inner loops that are compiled once for each instruction set. They run on the calling thread and check nothing.
 #pragma once
 
+#include <cstdint>
 #include <type_traits>
 
 #include "core/index.h"
@@ -96,10 +97,17 @@ struct Routines {
   void (*multiplyAdd)(Strided<const T> a, Strided<const T> b, Index rows, Index columns, Strided<T> out);
 };
 
+// Each counter gives two words of random bits.
+struct RandomBatch {
+  static constexpr Index kCapacity = 256;
+  uint64_t counters[kCapacity], first[kCapacity], second[kCapacity];
+};
+
 struct InstructionSet {
   const char* name;
   Routines<float> float32;
   Routines<double> float64;
+  void (*philox)(uint64_t key, uint64_t stream, Index count, RandomBatch& batch);
 };
 
 extern const InstructionSet kScalar, kAvx2, kAvx512, kNeon;

@@ -57,4 +57,6 @@ template <int kDistance, class T> Vec<T> exchange(Vec<T> a) { return a; }
 
 #include "simd/table.h"
 
-const tapescope::InstructionSet tapescope::kScalar = {"scalar", makeRoutines<float>(), makeRoutines<double>()};
+namespace tapescope {
+constexpr InstructionSet kScalar = makeInstructionSet("scalar");
+}

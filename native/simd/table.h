@@ -4,6 +4,7 @@
 #include "simd/map.h"
 #include "simd/multiply.h"
 #include "simd/pack.h"
+#include "simd/philox.h"
 #include "simd/reduce.h"
 #include "simd/update.h"
 
@@ -49,6 +50,10 @@ constexpr Routines<T> makeRoutines() {
   routines.transpose = transpose<T>;
   routines.multiplyAdd = multiplyAdd<T>;
   return routines;
+}
+
+constexpr InstructionSet makeInstructionSet(const char* name) {
+  return {name, makeRoutines<float>(), makeRoutines<double>(), philox};
 }
 
 }  // namespace

@@ -19,7 +19,9 @@ function matrix(storage) {
   return { dtype: 'float32', dims: [SIZE, SIZE], storage }
 }
 
-const [a, b] = [1, 2].map((seed) => matrix(Float32Array.from({ length: SIZE * SIZE }, (_, i) => Math.sin(seed * i * i))))
+const [a, b] = [1, 2].map((seed) =>
+  matrix(Float32Array.from({ length: SIZE * SIZE }, (_, i) => Math.sin(seed * i * i))),
+)
 
 /** Like PyTorch, each product gets a new result. */
 function multiply() {
@@ -82,7 +84,9 @@ for (let round = 0; round < ROUNDS; round++) {
 const ourTime = report('Tapescope', ours)
 if (peer) {
   const ratio = report(peer.name, theirs) / ourTime
-  console.log(`Speed: ${ratio.toFixed(2)}× PyTorch's. The products differ by at most ${peer.difference.toExponential(1)}.`)
+  console.log(
+    `Speed: ${ratio.toFixed(2)}× PyTorch's. The products differ by at most ${peer.difference.toExponential(1)}.`,
+  )
   peer.stop()
 } else {
   console.log('PyTorch was skipped: set TAPESCOPE_TORCH_PYTHON to a Python that has it.')

@@ -11,7 +11,19 @@ const FORMATS = {
 }
 
 /** In units in the last place. For float64 the reference has an error of its own, so one more unit is allowed. */
-const LIMITS = { Exp: 1.5, Expm1: 2, Log: 1.5, Log1p: 2, Tanh: 3, Sigmoid: 3, Softplus: 3, Elu: 2, Erf: 2, Sin: 2, Cos: 2 }
+const LIMITS = {
+  Exp: 1.5,
+  Expm1: 2,
+  Log: 1.5,
+  Log1p: 2,
+  Tanh: 3,
+  Sigmoid: 3,
+  Softplus: 3,
+  Elu: 2,
+  Erf: 2,
+  Sin: 2,
+  Cos: 2,
+}
 
 /** Every binade from the subnormal ones up, the usual range densely, and the edges of overflow. */
 function samples(dtype: keyof typeof FORMATS) {
@@ -28,7 +40,10 @@ function samples(dtype: keyof typeof FORMATS) {
     Infinity,
     NaN,
   ]
-  return vector(dtype, magnitudes.flatMap((x) => [x, -x]))
+  return vector(
+    dtype,
+    magnitudes.flatMap((x) => [x, -x]),
+  )
 }
 
 describe.each(INSTRUCTION_SETS)('%s', (instructionSet) => {
@@ -56,7 +71,9 @@ describe.each(INSTRUCTION_SETS)('%s', (instructionSet) => {
     test.each(names)('%s of an element does not depend on its position', (name) => {
       const part = { ...x, dims: [37], storage: x.storage.subarray(7990, 8027) }
       const together = on(Kernel.Map, [part], blank(dtype, part.dims), [MapOp[name]])
-      const alone = [...valuesOf(part)].flatMap((at) => on(Kernel.Map, [vector(dtype, [at])], blank(dtype, [1]), [MapOp[name]]))
+      const alone = [...valuesOf(part)].flatMap((at) =>
+        on(Kernel.Map, [vector(dtype, [at])], blank(dtype, [1]), [MapOp[name]]),
+      )
       expect(alone).toEqual(together)
     })
   })

@@ -13,7 +13,12 @@ function cast(x: Operand, dtype: DType, truncate = 0) {
 }
 
 function apply(op: number, dtype: DType, ...inputs: number[][]) {
-  return compute(Kernel.Map, inputs.map((values) => vector(dtype, values)), blank(dtype, [inputs[0].length]), [op])
+  return compute(
+    Kernel.Map,
+    inputs.map((values) => vector(dtype, values)),
+    blank(dtype, [inputs[0].length]),
+    [op],
+  )
 }
 
 describe('casts', () => {
@@ -134,6 +139,8 @@ describe('a refusal says what arrived and what was expected', () => {
       () => launch(Kernel.Solve, [operand('float32', [2, 1, 1], [1, NaN])], [f32(2, 1, 1)], [0]),
     ],
   ])('%s', (message, call) => {
-    expect(call).toThrow(expect.objectContaining({ code: 'INVALID_ARGUMENT', message: expect.stringContaining(message) }))
+    expect(call).toThrow(
+      expect.objectContaining({ code: 'INVALID_ARGUMENT', message: expect.stringContaining(message) }),
+    )
   })
 })

@@ -45,14 +45,19 @@ function checkThreads(name: KernelName, call: Case) {
     withEngine({ threads }, () => run(name, call, threads))
     return Buffer.concat(call.outputs.map(bytesOf))
   })
-  expect(shared.every((bytes) => bytes.equals(alone)), summary(call)).toBe(true)
+  expect(
+    shared.every((bytes) => bytes.equals(alone)),
+    summary(call),
+  ).toBe(true)
 }
 
 test('the C++ and TypeScript enums agree', () => {
   const { DType, Status, ...others } = addon.enums
   expect(DType.map((name) => name.toLowerCase())).toEqual(DTYPES)
   expect(Status.map((name) => name.replace(/\B[A-Z]/g, '_$&').toUpperCase())).toEqual(STATUS_CODES)
-  expect(others).toEqual(Object.fromEntries(Object.entries(enums).map(([name, members]) => [name, Object.keys(members)])))
+  expect(others).toEqual(
+    Object.fromEntries(Object.entries(enums).map(([name, members]) => [name, Object.keys(members)])),
+  )
 })
 
 describe('every instruction set gives the naive answer', () => {
@@ -75,7 +80,8 @@ describe('every instruction set gives the naive answer', () => {
 describe('the number of threads changes no bit', () => {
   test.each(KERNEL_NAMES)('%s', (name) => {
     const draw = new Draw(`threads ${name}`, true)
-    for (let round = 0; round < (/^(Reduce|Convolution)$/.test(name) ? 30 : 6); round++) checkThreads(name, CASES[name](draw))
+    for (let round = 0; round < (/^(Reduce|Convolution)$/.test(name) ? 30 : 6); round++)
+      checkThreads(name, CASES[name](draw))
   })
 })
 

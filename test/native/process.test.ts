@@ -74,7 +74,9 @@ test.skipIf(process.platform === 'win32').for([
   const folder = mkdtempSync(join(tmpdir(), 'tapescope-test-'))
   onTestFinished(() => rmSync(folder, { recursive: true }))
   const target = join(folder, 'addon.node')
-  const { status, stderr } = node([join(PACKAGE_ROOT, 'native', 'compile.js'), target], { [variable]: join(folder, 'absent') })
+  const { status, stderr } = node([join(PACKAGE_ROOT, 'native', 'compile.js'), target], {
+    [variable]: join(folder, 'absent'),
+  })
   expect(stderr).toContain(`Tapescope needs ${tool} to build its native engine`)
   expect(stderr).toMatch(/apt install|xcode-select/)
   expect([status, existsSync(target)]).toEqual([1, false])

@@ -18,7 +18,9 @@ function drawIntegers(dtype: DType, low: number, high: number) {
 
 /** Kolmogorov and Smirnov's statistic. A true sample exceeds 1.95 once in a thousand times. */
 function distanceFrom(cumulative: (x: number) => number, sample: number[]) {
-  const gaps = Float64Array.from(sample).sort().map((x, rank) => Math.abs(cumulative(x) - (rank + 0.5) / sample.length))
+  const gaps = Float64Array.from(sample)
+    .sort()
+    .map((x, rank) => Math.abs(cumulative(x) - (rank + 0.5) / sample.length))
   return gaps.reduce((a, b) => Math.max(a, b)) * Math.sqrt(sample.length)
 }
 
@@ -54,7 +56,13 @@ describe.each([
     const centred = (key: number, stream: number) =>
       draw(distribution, 'float64', COUNT, key, stream).map((x) => x - (name === 'Uniform' ? 0.5 : 0))
     const x = centred(7, 0)
-    for (const y of [[...x.slice(1), x[0]], centred(8, 0), centred(7, 1), centred(7 + 2 ** 40, 0), centred(7, 2 ** 40)]) {
+    for (const y of [
+      [...x.slice(1), x[0]],
+      centred(8, 0),
+      centred(7, 1),
+      centred(7 + 2 ** 40, 0),
+      centred(7, 2 ** 40),
+    ]) {
       const correlation = sum(COUNT, (i) => x[i] * y[i]) / sum(COUNT, (i) => x[i] ** 2)
       expect(Math.abs(correlation)).toBeLessThan(4 / Math.sqrt(COUNT))
     }
@@ -71,9 +79,15 @@ test.each(['float16', 'bfloat16', 'float32'] as const)('values in %s stay in ran
 })
 
 test('integers are uniform, even in a range that nearly fills int64', () => {
-  expectShares(drawIntegers('int32', -3, 4).map((x) => x + 3), tabulate(7, () => 1 / 7))
+  expectShares(
+    drawIntegers('int32', -3, 4).map((x) => x + 3),
+    tabulate(7, () => 1 / 7),
+  )
   const thirds = drawIntegers('int64', -(2 ** 63), 2 ** 62).map((x) => Math.floor(x / 2 ** 62) + 2)
-  expectShares(thirds, tabulate(3, () => 1 / 3))
+  expectShares(
+    thirds,
+    tabulate(3, () => 1 / 3),
+  )
   expect(() => drawIntegers('int32', 4, 4)).toThrow('the range [4, 4) is empty')
 })
 

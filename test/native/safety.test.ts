@@ -40,36 +40,57 @@ function reshaped(old: Operand, dims: number[], dtype = old.dtype): Operand {
 /** Changes every axis of one size in every operand, which often leaves the call valid. */
 function resizeAll(d: Draw, call: Case, sizes: number[]) {
   const present = d.shuffled([...new Set([...call.inputs, ...call.outputs].flatMap(({ dims }) => dims))])
-  const resize = (old: Operand) => reshaped(old, old.dims.map((size) => sizes[present.indexOf(size)] ?? size))
+  const resize = (old: Operand) =>
+    reshaped(
+      old,
+      old.dims.map((size) => sizes[present.indexOf(size)] ?? size),
+    )
   Object.assign(call, { inputs: call.inputs.map(resize), outputs: call.outputs.map(resize) })
 }
 
 const MUTATIONS: Record<string, (d: Draw, call: Case) => void> = {
-  nudgeParameter: (d, call) => (call.parameters = withOne(d, call.parameters, (value) => value + d.pick([-2, -1, 1, 2]))),
+  nudgeParameter: (d, call) =>
+    (call.parameters = withOne(d, call.parameters, (value) => value + d.pick([-2, -1, 1, 2]))),
   hostileParameter: (d, call) => (call.parameters = withOne(d, call.parameters, () => d.pick(HOSTILE))),
-  parameterCount: (d, call) => (d.flag() ? call.parameters.pop() : call.parameters.push(...tabulate(d.pick([1, 300]), () => 1))),
+  parameterCount: (d, call) =>
+    d.flag() ? call.parameters.pop() : call.parameters.push(...tabulate(d.pick([1, 300]), () => 1)),
   operandCount: (d, call) => {
     const list = d.pick([call.inputs, call.outputs])
     return d.flag() ? list.pop() : list.push(...tabulate(d.pick([1, 9]), () => blank('float32', [2])))
   },
-  nudgeSize: (d, call) => alter(d, call, (old) => reshaped(old, withOne(d, old.dims, (size) => size + d.pick([-1, 1, -size])))),
-  rank: (d, call) => alter(d, call, (old) => reshaped(old, d.flag() ? old.dims.slice(1) : [...tabulate(d.pick([1, 36, 70]), () => 1), ...old.dims])),
+  nudgeSize: (d, call) =>
+    alter(d, call, (old) =>
+      reshaped(
+        old,
+        withOne(d, old.dims, (size) => size + d.pick([-1, 1, -size])),
+      ),
+    ),
+  rank: (d, call) =>
+    alter(d, call, (old) =>
+      reshaped(old, d.flag() ? old.dims.slice(1) : [...tabulate(d.pick([1, 36, 70]), () => 1), ...old.dims]),
+    ),
   resize: (d, call) => resizeAll(d, call, [d.between(0, 5)]),
   emptyButHuge: (d, call) => resizeAll(d, call, [0, d.pick(HUGE)]),
-  lyingShape: (d, call) => alter(d, call, (old) => ({ ...old, dims: withOne(d, old.dims, (size) => d.pick([size + 1, ...HOSTILE])) })),
+  lyingShape: (d, call) =>
+    alter(d, call, (old) => ({ ...old, dims: withOne(d, old.dims, (size) => d.pick([size + 1, ...HOSTILE])) })),
   dtype: (d, call) => alter(d, call, (old) => reshaped(old, [...old.dims], d.pick(DTYPES))),
   lyingDType: (d, call) => alter(d, call, (old) => ({ ...old, dtype: d.pick(DTYPES) })),
-  hostileValue: (d, call) => alter(d, call, (old) => {
-      const poison = bytesOf(operand(old.dtype, [], [d.pick([...HOSTILE, ...old.dims.filter(Number.isFinite), 3, 255])]))
+  hostileValue: (d, call) =>
+    alter(d, call, (old) => {
+      const poison = bytesOf(
+        operand(old.dtype, [], [d.pick([...HOSTILE, ...old.dims.filter(Number.isFinite), 3, 255])]),
+      )
       const offset = d.between(0, old.storage.length - 1) * poison.length
       if (offset + poison.length <= old.storage.byteLength) bytesOf(old).set(poison, offset)
       return old
     }),
-  randomBytes: (d, call) => alter(d, call, (old) => {
+  randomBytes: (d, call) =>
+    alter(d, call, (old) => {
       bytesOf(old).set(tabulate(old.storage.byteLength, () => d.pick([0, 0x7f, 0x80, 0xff, d.between(0, 255)])))
       return old
     }),
-  alias: (d, call) => alter(d, call, (old) => {
+  alias: (d, call) =>
+    alter(d, call, (old) => {
       const { buffer } = d.pick([...call.inputs, ...call.outputs]).storage
       if (buffer.byteLength < old.storage.byteLength) return old
       const kind = old.storage.constructor as Float32ArrayConstructor
@@ -141,7 +162,14 @@ describe('the binding', () => {
   })
 
   test('refuses storage that is no typed array of the right kind', () => {
-    for (const storage of [undefined, 1, [1], new ArrayBuffer(4), new DataView(new ArrayBuffer(4)), new Int32Array(1)]) {
+    for (const storage of [
+      undefined,
+      1,
+      [1],
+      new ArrayBuffer(4),
+      new DataView(new ArrayBuffer(4)),
+      new Int32Array(1),
+    ]) {
       const x = { dtype: 'float32', dims: [1], storage } as Operand
       expect(negate(x, blank('float32', [1]))).toThrow('not the kind of typed array that holds float32')
     }

@@ -104,7 +104,12 @@ export function range(d: Draw): Case {
   const [dtype, n] = [d.pick(NUMBERS), d.long()]
   const inputs = [d.values(dtype, []), d.values(dtype, [])]
   const [start, delta] = inputs.map((input) => valuesOf(input)[0])
-  return { inputs, outputs: [blank(dtype, [n])], parameters: [], expected: () => [tabulate(n, (i) => start + i * delta)] }
+  return {
+    inputs,
+    outputs: [blank(dtype, [n])],
+    parameters: [],
+    expected: () => [tabulate(n, (i) => start + i * delta)],
+  }
 }
 
 export function random(d: Draw): Case {

@@ -18,7 +18,8 @@ function multiply(a: Operand, b: Operand, batch: number[], flipA = 0, flipB = 0)
     for (let row = 0; row < m; row++) {
       for (let column = 0; column < n; column++) {
         let total = 0
-        for (let i = 0; i < k; i++) total += left[aStart + row * aRow + i * aStep] * right[bStart + i * bStep + column * bColumn]
+        for (let i = 0; i < k; i++)
+          total += left[aStart + row * aRow + i * aStep] * right[bStart + i * bStep + column * bColumn]
         out[(matrix * m + row) * n + column] = total
       }
     }

@@ -137,7 +137,9 @@ export function statistics(d: Draw): Case {
     const finite = all.filter(Number.isFinite)
     const [nans, zeros] = [NaN, 0].map((kind) => all.filter((value) => [kind].includes(value)).length)
     const [min, max, total] = [ReduceOp.Min, ReduceOp.Max, ReduceOp.Sum].map((op) => fold(op, finite, 'float64'))
-    return [[min, max, total, sum(finite.length, (i) => finite[i] ** 2), zeros, nans, all.length - finite.length - nans]]
+    return [
+      [min, max, total, sum(finite.length, (i) => finite[i] ** 2), zeros, nans, all.length - finite.length - nans],
+    ]
   }
   return { inputs: [x], outputs: [blank('float64', [7])], parameters: [], expected }
 }

@@ -5,7 +5,11 @@ import { blank, valuesOf } from '../operands.ts'
 
 /** One spatial axis. Some windows hang over the far edge, and dilated ones may miss the image. */
 function drawSlide(d: Draw, dilation: number, taps = d.between(1, 4)) {
-  const [extent, stride, padding] = [d.between(1, 9) + (d.isLarge ? 12 : 0), d.pick([1, 1, 2, 3]), d.between(0, taps - 1)]
+  const [extent, stride, padding] = [
+    d.between(1, 9) + (d.isLarge ? 12 : 0),
+    d.pick([1, 1, 2, 3]),
+    d.between(0, taps - 1),
+  ]
   return { extent, taps, stride, dilation, padding, steps: Math.ceil(extent / stride) }
 }
 
