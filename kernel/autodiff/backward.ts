@@ -132,7 +132,7 @@ export function runBackward(
   targets: readonly Tensor[],
   seeds: readonly (Tensor | null)[],
 ): (Tensor | null)[] {
-  const gradients: Gradients = Array.from({ length: plan.slots })
+  const gradients: Gradients = Array<Tensor | undefined>(plan.slots).fill(undefined)
   targets.forEach((target, index) => {
     if (plan.targets[index] === NO_SLOT) return
     const given = seeds[index]
