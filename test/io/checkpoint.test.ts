@@ -67,8 +67,13 @@ test('keys come from the structure, whatever the variables are called', async ()
   step(saved)
   await tf.io.saveCheckpoint('memory://keys', { ...saved, epoch: 3, best: Infinity, note: '7', done: false })
   expect(Object.keys(await tf.io.readSafetensors('memory://keys'))).toEqual([
-    ...['list/0', 'list/1', 'parts/block/gain'],
-    ...['optimizer/list/0/m', 'optimizer/list/0/v', 'optimizer/list/1/m', 'optimizer/list/1/v'],
+    'list/0',
+    'list/1',
+    'parts/block/gain',
+    'optimizer/list/0/m',
+    'optimizer/list/0/v',
+    'optimizer/list/1/m',
+    'optimizer/list/1/v',
   ])
   const { optimizer, parts, list } = loaded
   const values = await tf.io.loadCheckpoint('memory://keys', { optimizer, parts, list })

@@ -192,7 +192,7 @@ test('any matrix reads back exactly, in any dialect', () =>
 test('any text gives a table or our own error', () =>
   fc.assert(
     fc.asyncProperty(
-      fc.string({ unit: fc.constantFrom(...'01,,;.\t\n\n\r" #a-e\0é\ufeff'), size: 'medium' }),
+      fc.string({ unit: fc.constantFrom(...'01,,;.\t\n\n\r" #a-e\0é\ufeff'.split('')), size: 'medium' }),
       async (text) => {
         try {
           const table = await read(text)

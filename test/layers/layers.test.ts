@@ -58,7 +58,9 @@ describe('against TensorFlow.js', () => {
     tape.watch(x)
     const output = tape.record(() => ours.apply(x, { training }))
     const direction = tf.randomNormal(output.shape)
-    const gradients = tape.gradient(output, [x, ...ours.trainableWeights], { outputGradients: direction })
+    const gradients = tape.gradient(output, [x, ...ours.trainableWeights] as tf.Tensor[], {
+      outputGradients: direction,
+    })
 
     const sources = [tfjs.variable(toTfjs(x)), ...theirs.trainableWeights.map((weight) => weight.read())]
     const { grads } = tfjs.variableGrads(() => {
@@ -221,6 +223,34 @@ test("a user's layer owns the weights that it adds and the layers that it holds"
   await model.trainOnBatch(tf.ones([1, 2]), tf.zeros([1, 2]))
   expect(model.weights.map(({ name }) => name)).toEqual(['block/gain', 'inner/kernel', 'inner/bias'])
   expect(model.weights[2].abs().min().item()).toBeGreaterThan(0)
+})
+
+test('calling build makes the weights that apply then uses', () => {
+  const layer = tf.layers.dense({ units: 2 })
+  layer.build([null, 3])
+  const [kernel] = layer.weights
+  expectClose(layer.apply(tf.eye(3)), kernel)
+})
+
+test('freezing reaches inner layers, and thawing leaves statistics and counters alone', () => {
+  class Counted extends tf.layers.Layer {
+    readonly norm = tf.layers.batchNormalization({ name: 'norm' })
+    readonly calls = tf.variable(0, false)
+    call(x: tf.Tensor) {
+      return this.norm.apply(x)
+    }
+  }
+  const layer = new Counted({ trainable: false })
+  layer.apply(tf.ones([1, 2]))
+  expect([layer.trainableWeights.length, layer.weights.length]).toEqual([0, 5])
+  layer.trainable = true
+  expect(layer.trainableWeights.map(({ name }) => name)).toEqual(['norm/gamma', 'norm/beta'])
+})
+
+test('first weights that do not fit fail at every call, and are never replaced by random ones', () => {
+  const layer = tf.layers.dense({ units: 1, useBias: false, weights: [tf.ones([3, 1])] })
+  expect(() => layer.apply(tf.ones([1, 2]))).toThrow(/kernel has shape/)
+  expect(() => layer.apply(tf.ones([1, 2]))).toThrow(/kernel has shape/)
 })
 
 test('a layer opens a scope with its name, and computes in its dtype', () => {

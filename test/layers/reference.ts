@@ -9,7 +9,7 @@ await tfjs.setBackend('cpu')
 
 export const toTfjs = (tensor: tf.Tensor) => tfjs.tensor(tensor.dataSync(), tensor.shape, tensor.dtype)
 
-export function expectNumbersClose(actual: ArrayLike<number>, expected: ArrayLike<number>, label = '') {
+export function expectNumbersClose(actual: ArrayLike<any>, expected: ArrayLike<any>, label = '') {
   expect(actual.length, label).toBe(expected.length)
   const errors = Array.from(expected, (value, index) => Math.abs(actual[index] - value) / (1 + Math.abs(value)))
   expect(Math.max(0, ...errors), label).toBeLessThan(1e-4)

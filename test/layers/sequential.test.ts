@@ -121,6 +121,7 @@ describe('against TensorFlow.js', () => {
     expect(actual.events).toEqual(expected.events)
     expect(actual.epoch).toEqual(expected.epoch)
     expect(ours.metricsNames).toEqual(theirs.metricsNames)
+    expect(ours.outputs[0].shape).toEqual(theirs.outputs[0].shape)
     expect(ours.countParams()).toBe(theirs.countParams())
     for (const name in expected.history) expectNumbersClose(actual.history[name], expected.history[name], name)
     expected.tensors.forEach((tensor, index) => expectClose(actual.tensors[index], tensor, `tensor ${index}`))

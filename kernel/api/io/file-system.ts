@@ -82,7 +82,7 @@ function fileSystemFor(url: string): FileSystem {
 
 function translated(error: unknown): TapescopeError {
   if (error instanceof TapescopeError) return error
-  const { code = '', message = String(error) } = (error ?? {}) as NodeJS.ErrnoException
+  const { code = '', message = String(error) } = (error ?? {}) as Partial<NodeJS.ErrnoException>
   const known = Object.hasOwn(SYSTEM_ERRORS, code) ? SYSTEM_ERRORS[code] : undefined
   if (known !== undefined) return new TapescopeError(known[0], `${known[1]} (${code}).`, { cause: error })
   return new TapescopeError('UNKNOWN', `The file system failed: ${quote(message, 300)}.`, { cause: error })

@@ -9,7 +9,7 @@ import { badArgument } from '../arguments.ts'
 import { clone } from '../functions/identity.ts'
 import { rememberVariable } from '../named-variables.ts'
 import { inDType } from '../operands.ts'
-import { Config } from './config.ts'
+import { Config, lacks } from './config.ts'
 import type { Regularizer } from './regularizers.ts'
 import {
   type InitializerOption,
@@ -48,9 +48,11 @@ export interface ApplyArgs {
 interface OwnWeight {
   readonly key: string
   readonly variable: Variable
-  readonly isLearned: boolean
   readonly regularizer: Regularizer | undefined
 }
+
+/** The variables that are not trainable only because their layer is not, unlike a moving mean. */
+const frozen = new WeakSet<Variable>()
 
 const layerCounts = new Map<string, number>()
 
@@ -89,6 +91,7 @@ export abstract class Layer {
   #trainable: boolean
   #firstWeights: readonly Tensor[] | undefined
   readonly #added: OwnWeight[] = []
+  readonly #makeWeights: (shape: LayerShape) => void
 
   constructor(args?: LayerArgs)
   /** @internal */
@@ -107,9 +110,16 @@ export abstract class Layer {
     this.#firstWeights = config.any('weights') as Tensor[] | undefined
     const [example, batchSize] = [config.sizes('inputShape'), config.optionalCount('batchSize')]
     this.declaredShape = config.sizes('batchInputShape') ?? (example && [batchSize ?? null, ...example])
+    // Subclasses override `build`, and programs call it too. Such a call must count as the one build that a layer has.
+    this.#makeWeights = this.build.bind(this)
+    const build = (shape: LayerShape | undefined = this.declaredShape): void => {
+      if (!Array.isArray(shape)) throw this.error('build needs the shape of a batch, such as [null, 784].')
+      this.prepare(shape)
+    }
+    Object.defineProperty(this, 'build', { value: build, writable: true })
   }
 
-  /** Makes the weights, with `addWeight`. It is called once, before the first `call`. */
+  /** Makes the weights, with `addWeight`. It runs once: before the first `call`, or when you call it. */
   build(_inputShape: LayerShape): void {}
 
   /** Computes the output. Use `apply` to run a layer. */
@@ -138,10 +148,11 @@ export abstract class Layer {
 
   set trainable(trainable: boolean) {
     if (typeof trainable !== 'boolean') throw this.error(`trainable is true or false, not ${describeValue(trainable)}.`)
-    this.#trainable = trainable
-    for (const { variable, isLearned } of this.#added) variable.trainable = trainable && isLearned
-    for (const [, part] of this.#fields()) part.trainable = trainable
-    for (const [, part] of this.parts()) if (part instanceof Layer) part.trainable = trainable
+    for (const layer of this.#family()) layer.#trainable = trainable
+    for (const variable of this.#variables()) {
+      if (variable.trainable && !trainable) frozen.add(variable)
+      variable.trainable = trainable && (frozen.delete(variable) || variable.trainable)
+    }
   }
 
   /** The variables that training changes: the sources for `tape.gradient`, or the `varList` for `minimize`. */
@@ -202,6 +213,16 @@ export abstract class Layer {
     )
   }
 
+  /** @internal */
+  getConfig(): never {
+    throw lacks('getConfig', 'A model is the code that builds it: save its weights with tf.io.saveCheckpoint')
+  }
+
+  /** @internal */
+  resetStates(): never {
+    throw lacks('stateful layers', 'Set returnState, and pass the state back as apply(x, { initialState })')
+  }
+
   /** Does nothing: weights are garbage collected. */
   dispose(): void {}
 
@@ -223,8 +244,9 @@ export abstract class Layer {
     }
     const variable = new LayerVariable(initial, trainable && this.#trainable, `${this.name}/${name}`)
     rememberVariable(variable)
+    if (trainable && !this.#trainable) frozen.add(variable)
     const penalty = toRegularizer(`The regularizer of ${name}`, regularizer)
-    this.#added.push({ key: name, variable, isLearned: trainable, regularizer: penalty })
+    this.#added.push({ key: name, variable, regularizer: penalty })
     return variable
   }
 
@@ -274,21 +296,23 @@ export abstract class Layer {
   /** Checks a shape, and makes the weights for it if there are none yet. @internal */
   prepare(shape: LayerShape): void {
     this.checkInput(shape)
-    if (this.builtShape !== undefined) return
-    const batchless = shape.length > 1 ? shape.with(0, null) : shape
-    if (!this.built) {
-      const kept = this.#added.length
-      try {
-        scope(this.name, () => this.build(batchless))
-      } catch (error) {
-        this.#added.length = kept
-        throw error
-      }
-    }
-    this.builtShape = batchless
-    this.built = true
+    if (this.builtShape === undefined) this.#build(shape.length > 1 ? shape.with(0, null) : shape)
     if (this.#firstWeights !== undefined) this.setWeights(this.#firstWeights)
     this.#firstWeights = undefined
+  }
+
+  #build(shape: LayerShape): void {
+    const kept = this.#added.length
+    try {
+      scope(this.name, () => this.#makeWeights(shape))
+    } catch (error) {
+      this.#added.length = kept
+      throw error
+    }
+    this.builtShape = shape
+    this.built = true
+    // Inner layers did not exist yet when the constructor read the option.
+    if (!this.#trainable) this.trainable = false
   }
 
   /** @internal */

@@ -70,14 +70,19 @@ export class Sequential extends Layer {
     if (this.#layers.some((other) => other !== layer && other.name === layer.name)) {
       throw this.error(`it already has a layer named "${layer.name}". Names key a checkpoint, so they must differ.`)
     }
-    const inputShape = this.#outputShapes.at(-1) ?? (this.#layers.length === 0 ? layer.declaredShape : undefined)
-    if (inputShape !== undefined) this.#outputShapes.push(this.#connect(layer, inputShape))
+    const latest = this.#outputShapes.at(-1)
+    if (latest !== undefined) this.#outputShapes.push(this.#connect(layer, latest))
     if (!this.trainable) layer.trainable = false
     this.#layers.push(layer)
-    if (this.#layers.length > 1 || inputShape === undefined) return
-    this.declaredShape = inputShape
-    this.built = true
-    this.prepare(inputShape)
+    if (this.#layers.length > 1 || layer.declaredShape === undefined) return
+    this.declaredShape = layer.declaredShape
+    try {
+      this.prepare(this.declaredShape)
+    } catch (error) {
+      this.#layers.pop()
+      this.declaredShape = undefined
+      throw error
+    }
   }
 
   #connect(layer: Layer, shape: LayerShape): LayerShape {
@@ -112,12 +117,20 @@ export class Sequential extends Layer {
   }
 
   /** Makes the weights for batches of a shape such as [null, 784]. It is needed only if no `inputShape` was given. */
-  override build(inputShape: LayerShape | undefined = this.declaredShape): void {
-    if (inputShape === undefined) throw this.error('build needs the shape of a batch, such as [null, 784].')
-    let shape = inputShape
+  override build(inputShape?: LayerShape): void {
+    let shape = inputShape!
     this.#outputShapes = this.#layers.map((layer) => (shape = this.#connect(layer, shape)))
-    this.builtShape = inputShape
-    this.built = true
+  }
+
+  /** The shape of a batch, in the form that TensorFlow.js's programs read it: `model.inputs[0].shape`. */
+  get inputs(): { shape: LayerShape }[] {
+    this.requireWeights('model.inputs')
+    return [{ shape: this.builtShape!.slice() }]
+  }
+
+  /** The same for `outputShape`. */
+  get outputs(): { shape: LayerShape }[] {
+    return [{ shape: this.outputShape }]
   }
 
   override computeOutputShape(inputShape: LayerShape): LayerShape {
@@ -246,7 +259,7 @@ export class Sequential extends Layer {
 
   /** @internal */
   toJSON(): never {
-    throw lacks('model.toJSON', 'A model is the code that builds it: save its weights with tf.io.saveCheckpoint')
+    return this.getConfig()
   }
 }
 
