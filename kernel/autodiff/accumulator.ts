@@ -162,7 +162,7 @@ export class ForwardAccumulator {
   private rowsOf(primal: Tensor, tangent: Tensor): Tensor[] {
     const rows = onDevice(primal.home, () => {
       if (this.batched) return dispatch(Unpack, [tangent], { num: this.directions })
-      return tangent.variable === undefined ? [tangent] : dispatch(Identity, [tangent])
+      return tangent.owner === undefined ? [tangent] : dispatch(Identity, [tangent])
     })
     hooks.recorder?.watched(this, primal, rows)
     return rows

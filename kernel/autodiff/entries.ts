@@ -55,7 +55,7 @@ export class Entries {
   nodeOf(tensor: Tensor): TapeNode | undefined {
     const link = findLink(tensor, this.owner) as TapeNode | ReadLink | undefined
     if (link === undefined) return this.watched.get(tensor)
-    return tensor.variable === undefined ? (link as TapeNode) : (link as ReadLink).node
+    return tensor.owner === undefined ? (link as TapeNode) : (link as ReadLink).node
   }
 
   entryOf(node: TapeNode): Entry | undefined {

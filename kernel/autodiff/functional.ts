@@ -7,6 +7,7 @@ import { describeValue, invalid, type TapescopeError } from '../runtime/errors.t
 import { onDevice } from '../runtime/placement.ts'
 import { assertTensor, type Tensor, typeOf } from '../runtime/tensor.ts'
 import { Variable } from '../runtime/variable.ts'
+import { gradientsByName } from './named-gradients.ts'
 import { GradientTape } from './tape.ts'
 
 /** The error for a gradient that has to exist, and does not. `what` names the source, as in "argument 0". */
@@ -115,17 +116,14 @@ export function variableGrads<Value extends Tensor>(
   const variables: readonly Variable[] = varList === undefined ? tape.watchedVariables() : [...new Set(varList)]
   const gradients = tape.gradient(value, variables)
   if (gradients.every((gradient) => gradient === null)) throw disconnectedError('any trainable variable')
-  const named = variables.flatMap(({ name, trainable }, index) =>
-    gradients[index] || !trainable ? [[name, gradients[index]] as const] : [],
-  )
-  const byName = Object.fromEntries(named)
-  if (Object.keys(byName).length < named.length) {
-    const repeated = named.find(([name], index) => named.findIndex(([other]) => other === name) < index)![0]
-    throw invalid(
-      `Two variables are named "${repeated}", so gradients cannot be listed by name. Rename one, or use a GradientTape.`,
-    )
+  const pairs = variables.map((variable, index) => [variable, gradients[index]] as const)
+  return {
+    value,
+    grads: gradientsByName(
+      'tf.variableGrads',
+      pairs.filter(([{ trainable }, gradient]) => gradient || !trainable),
+    ),
   }
-  return { value, grads: byName as Record<string, Tensor> }
 }
 
 /** The second derivatives of a scalar function, with shape `[...x, ...x]`. They are zeros where the gradient is constant. */

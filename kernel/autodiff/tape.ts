@@ -245,7 +245,7 @@ export class GradientTape {
       recorder?.backwardEnded(request, gradients)
     }
     // A seed can come straight back, and a read of a variable must not outlive its use as one.
-    return gradients.map((gradient) => (gradient?.variable ? apply(Identity, [gradient]) : gradient))
+    return gradients.map((gradient) => (gradient?.owner ? apply(Identity, [gradient]) : gradient))
   }
 
   private track(tensor: Tensor): void {

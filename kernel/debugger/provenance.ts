@@ -42,6 +42,6 @@ export function nameMembers(container: object, path: string, depth: number = 1):
     const name = isArray ? `${path}[${key}]` : `${path}.${key}`
     if (!(member instanceof Tensor)) {
       if (depth < MAX_DEPTH) nameMembers(member, name, depth + 1)
-    } else if (member.variable === member) nameTensor(member, name)
+    } else if (member.owner === member) nameTensor(member, name)
   }
 }

@@ -67,10 +67,10 @@ export class ValueIndex {
     if (row !== undefined) return row
     const provenance = provenanceOf(tensor)
     row = this.table.add({
-      origin: tensor.variable === undefined ? (provenance?.origin ?? Origin.Unknown) : Origin.Variable,
+      origin: tensor.owner === undefined ? (provenance?.origin ?? Origin.Unknown) : Origin.Variable,
       producer: NONE,
       isEarlier: isNew || provenance === undefined ? 0 : 1,
-      variable: tensor.variable?.serial ?? NONE,
+      variable: tensor.owner?.serial ?? NONE,
       site: this.site(provenance?.site),
       dtype: DTYPES.indexOf(tensor.dtype),
       shape: this.shapes.indexOf(tensor.dims.join(), () => tensor.dims),

@@ -19,7 +19,7 @@ export function setCopyOp(op: Op): void {
 export function readVariable(variable: Variable): Tensor {
   const read = viewOf(variable)
   read.id = variable.id
-  read.variable = variable
+  read.owner = variable
   read.provenance = variable.provenance
   for (const observer of observers.active) observer.variableRead(variable, read)
   return read
@@ -27,7 +27,7 @@ export function readVariable(variable: Variable): Tensor {
 
 /** The tensor itself, or a read of it if it is a variable. */
 export function settled(tensor: Tensor): Tensor {
-  return tensor.variable === tensor ? readVariable(tensor.variable) : tensor
+  return tensor.owner === tensor ? readVariable(tensor.owner) : tensor
 }
 
 /** The inputs as the op takes them: on its device and, if anyone will keep them, with variables read. */

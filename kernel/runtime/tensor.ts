@@ -34,7 +34,7 @@ export class Tensor<out R extends Rank = AnyRank> {
   /** @internal */
   declare readonly home: Device
   /** The variable that this is, or is a read of. @internal */
-  declare variable: Variable | undefined
+  declare owner: Variable | undefined
   /** What tapes and accumulators know about this tensor. @internal */
   declare links: Link | undefined
   /** The recorder's own. A read of a variable inherits the variable's. @internal */
@@ -48,7 +48,7 @@ export class Tensor<out R extends Rank = AnyRank> {
     this.dims = dims
     this.storage = storage
     this.home = home
-    this.variable = undefined
+    this.owner = undefined
     this.links = undefined
     this.provenance = undefined
   }

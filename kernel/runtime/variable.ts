@@ -22,7 +22,7 @@ export class Variable<out R extends Rank = AnyRank> extends Tensor<R> {
   /** @internal */
   constructor(initial: Tensor, trainable: boolean, name: string | undefined) {
     super(initial.dims, initial.dtype, initial.storage, currentDevice())
-    this.variable = this
+    this.owner = this
     this.trainable = trainable
     this.name = name ?? String(this.serial)
     this.hasGivenName = name !== undefined

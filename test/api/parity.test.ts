@@ -102,8 +102,7 @@ describe('names', () => {
       ...NAMESPACES.flatMap((space) => membersOf(tfjs[space]).map((name) => `${space}.${name}`)),
     ]
     expect(paths.filter((path) => lookUp(tf, path) === undefined)).toEqual([])
-    // `variable` is taken by an internal field of every tensor, as docs/api.md says.
-    expect(membersOf(tfjs.Tensor.prototype).filter((name) => !(name in tf.Tensor.prototype))).toEqual(['variable'])
+    expect(membersOf(tfjs.Tensor.prototype).filter((name) => !(name in tf.Tensor.prototype))).toEqual([])
     for (const path of paths.filter((path) => isStandIn(lookUp(tf, path)))) {
       expect(() => lookUp(tf, path)()).toThrow(new RegExp(`tf\\.${path} is not in Tapescope\\. [A-Z].+\\.$`))
     }

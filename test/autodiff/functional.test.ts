@@ -39,6 +39,12 @@ describe('functional gradients', () => {
     expectError(() => tf.variableGrads(() => a.mul(tf.ones([2]))), 'INVALID_ARGUMENT', /scalar/)
   })
 
+  test('its gradients update their own variables, though a newer one has the same name', () => {
+    const [older, newer] = [tf.variable(x, true, 'twin'), tf.variable(x, true, 'twin')]
+    tf.train.sgd(1).applyGradients(tf.variableGrads(() => older.square()).grads)
+    expect(values([older, newer])).toEqual([-3, 3])
+  })
+
   test('a hessian has zeros where a derivative is constant', () => {
     const pair = tf.tensor([1, 2])
     expect(values(tf.hessian((t) => t.pow(3).sum().add(t.prod()))(pair))).toEqual([

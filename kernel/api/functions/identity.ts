@@ -11,7 +11,7 @@ import { inDType, type Operand, toFloats, toTensor } from '../operands.ts'
 export function cast<R extends Rank = AnyRank>(x: Operand<R>, dtype: DType): Tensor<R> {
   const given = toTensor('cast', x, checkDType('cast', dtype))
   // A variable must not be handed back: the result would change at its next assignment.
-  return given.dtype === dtype && given.variable === given ? clone(given) : inDType(given, dtype)
+  return given.dtype === dtype && given.owner === given ? clone(given) : inDType(given, dtype)
 }
 
 /** A new tensor with the same values. Of a variable, it keeps the values that the variable has now. */

@@ -4,9 +4,11 @@ import { apply } from '../../runtime/dispatch.ts'
 import { deviceNamed, onDevice } from '../../runtime/placement.ts'
 import type { Rank } from '../../runtime/rank.ts'
 import { Tensor } from '../../runtime/tensor.ts'
+import type { Variable } from '../../runtime/variable.ts'
 import { TensorBuffer } from '../functions/buffer.ts'
 import { onesLike, zerosLike } from '../functions/creation.ts'
 import * as identity from '../functions/identity.ts'
+import { variable } from '../functions/variables.ts'
 import { installMethods } from './install.ts'
 
 /** The chained forms of the functions that keep a tensor's shape and change its kind. */
@@ -31,6 +33,8 @@ export interface ConversionMethods<R extends Rank> {
   stopGradient(): Tensor<R>
   /** The same values, or an error with `message` if any is NaN or infinite. The gradient is checked too. */
   checkNumerics(message?: string): Tensor<R>
+  /** A variable that starts with these values. */
+  variable(trainable?: boolean, name?: string, dtype?: DType): Variable<R>
   /** Zeros with this shape and dtype. */
   zerosLike(): Tensor<R>
   /** Ones with this shape and dtype. */
@@ -52,6 +56,7 @@ installMethods<ConversionMethods<Rank>>(Tensor.prototype, {
   toInt: (x: Tensor) => identity.cast(x, 'int32'),
   toBool: (x: Tensor) => identity.cast(x, 'bool'),
   to: (x: Tensor, device: string) => onDevice(deviceNamed(device), () => apply(Copy, [x])),
+  variable,
   zerosLike,
   onesLike,
   bufferSync,

@@ -47,12 +47,12 @@ function entriesOf(given: unknown): (readonly [unknown, Variable | string])[] {
 }
 
 /** The variables that have a gradient, each with its own. All are checked before any is updated. */
-export function pairGradients(given: VariableGradients, known: ReadonlyMap<string, Variable>): Map<Variable, Tensor> {
+export function pairGradients(given: VariableGradients, known?: ReadonlyMap<string, Variable>): Map<Variable, Tensor> {
   const pairs = new Map<Variable, Tensor>()
   for (const [gradient, owner] of entriesOf(given)) {
     if (gradient == null) continue
     assertTensor(gradient, `applyGradients: the gradient for "${typeof owner === 'string' ? owner : owner.name}"`)
-    const variable = typeof owner === 'string' ? (known.get(owner) ?? resolveName(owner)) : owner
+    const variable = typeof owner === 'string' ? (known?.get(owner) ?? resolveName(owner)) : owner
     if (!isFloat(variable.dtype) || gradient.dtype !== variable.dtype || !sameShape(gradient.dims, variable.dims)) {
       throw invalid(
         `applyGradients: the variable "${variable.name}" is ${typeOf(variable)}, but its gradient is ` +

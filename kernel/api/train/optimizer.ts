@@ -1,4 +1,5 @@
 import { disconnectedError } from '../../autodiff/functional.ts'
+import { gradientsByName, variablesOf } from '../../autodiff/named-gradients.ts'
 import { GradientTape } from '../../autodiff/tape.ts'
 import { describeValue, invalid } from '../../runtime/errors.ts'
 import { hooks } from '../../runtime/hooks.ts'
@@ -64,7 +65,7 @@ export abstract class Optimizer {
   /** Checkpoints know the variables themselves, and so use this rather than `getWeights`. @internal */
   readonly slots: SlotStore
   /** The variables of the last `computeGradients`, whose names mean them until their gradients are applied. */
-  private differentiated = new Map<string, Variable>()
+  private differentiated: ReadonlyMap<string, Variable> | undefined
 
   /** @internal */
   constructor(learningRate: number, slotNames: readonly string[]) {
@@ -125,25 +126,19 @@ export abstract class Optimizer {
     varList?: readonly Variable[] | null,
   ): { value: Scalar; grads: Record<string, Tensor> } {
     const { value, gradients } = differentiate('computeGradients', f, varList)
-    const byName = new Map([...gradients.keys()].map((variable) => [variable.name, variable]))
-    const hidden = [...gradients.keys()].find((variable) => byName.get(variable.name) !== variable)
-    if (hidden !== undefined) {
-      throw invalid(
-        `computeGradients: two variables are named "${hidden.name}". Rename one, or use minimize or a tape.`,
-      )
-    }
-    this.differentiated = byName
-    return { value, grads: Object.fromEntries([...gradients].map(([{ name }, gradient]) => [name, gradient])) }
+    const grads = gradientsByName('computeGradients', [...gradients])
+    this.differentiated = variablesOf(grads)
+    return { value, grads }
   }
 
   /**
    * Takes one step with gradients that you computed: `[gradient, variable]` pairs, `{ name, tensor }` entries, or a map
-   * from names. A name means the variable that `computeGradients` has just used, or else the latest one made with it.
-   * Null gradients are skipped.
+   * from names. The map from `variableGrads` or `computeGradients` knows its variables. Elsewhere a name means the
+   * variable that `computeGradients` has just used, or else the latest one made with it. Null gradients are skipped.
    */
   applyGradients(variableGradients: VariableGradients): void {
-    this.update(pairGradients(variableGradients, this.differentiated))
-    this.differentiated.clear()
+    this.update(pairGradients(variableGradients, variablesOf(variableGradients) ?? this.differentiated))
+    this.differentiated = undefined
   }
 
   private update(pairs: ReadonlyMap<Variable, Tensor>): void {
