@@ -3,12 +3,15 @@
 import { fork, spawnSync } from 'node:child_process'
 import { randomBytes } from 'node:crypto'
 import { once } from 'node:events'
-import { watch } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { parseArgs } from 'node:util'
-import { ROOT, setUp } from './setup.js'
+import { fingerprint, ROOT, setUp } from './setup.js'
 
-const SETTLE_MS = 150
+const FOLDERS = ['kernel', 'native', 'shared', 'ui']
+const POLL_MS = 300
+/** Long enough for a new server to start and for pages to find it. */
+const RECONNECT_MS = 4000
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -27,34 +30,31 @@ function startServer() {
   return child
 }
 
-setUp()
-let server = startServer()
-const changed = new Set()
-
-async function rebuild() {
-  if (changed.size === 0) return
-  const isUiOnly = changed.size === 1 && changed.has('ui')
-  const reloads = changed.has('ui') || changed.has('shared')
-  changed.clear()
+/** @param {string[]} changed */
+async function rebuild(changed) {
   // In a process of its own, so that a failed build leaves this one watching.
-  if (spawnSync(process.execPath, [join(ROOT, 'scripts/setup.js')], { stdio: 'inherit' }).status !== 0) return
-  if (reloads && server.connected) server.send('reload')
-  if (isUiOnly && server.connected) return
-  if (server.connected) {
-    server.send('stop')
-    await once(server, 'exit')
+  if (spawnSync(process.execPath, [join(ROOT, 'scripts/setup.js')], { stdio: 'inherit' }).status !== 0) return false
+  if (changed.some((folder) => folder !== 'ui') || !server.connected) {
+    if (server.connected) {
+      server.send('stop')
+      await once(server, 'exit')
+    }
+    server = startServer()
+    await sleep(RECONNECT_MS)
   }
-  server = startServer()
+  if ((changed.includes('ui') || changed.includes('shared')) && server.connected) server.send('reload')
+  return true
 }
 
-let rebuilt = Promise.resolve()
-/** @type {NodeJS.Timeout | undefined} */
-let timer
-for (const folder of ['kernel', 'native', 'shared', 'ui']) {
-  watch(join(ROOT, folder), { recursive: true }, (_, file) => {
-    if (!/\.(tsx?|css|html|svg|cc|h|gyp)$/.test(file ?? '')) return
-    changed.add(folder)
-    clearTimeout(timer)
-    timer = setTimeout(() => (rebuilt = rebuilt.then(rebuild)), SETTLE_MS)
-  })
+setUp()
+let server = startServer()
+// Polling, because on Linux fs.watch loses track of a file that an editor saves by renaming.
+let seen = FOLDERS.map((folder) => fingerprint([folder]))
+let built = seen
+for (;;) {
+  await sleep(POLL_MS)
+  const now = FOLDERS.map((folder) => fingerprint([folder]))
+  if (String(now) === String(seen)) continue
+  seen = now
+  if (await rebuild(FOLDERS.filter((_, index) => now[index] !== built[index]))) built = now
 }

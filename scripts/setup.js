@@ -71,7 +71,7 @@ function installPackages() {
  * Changes when a file under one of the paths is added, removed or written.
  * @param {string[]} paths
  */
-function fingerprint(paths) {
+export function fingerprint(paths) {
   const hash = createHash('sha256')
   for (const path of paths.map((relative) => join(ROOT, relative)).filter(existsSync)) {
     const names = statSync(path).isDirectory() ? readdirSync(path, { recursive: true, encoding: 'utf8' }) : ['']
