@@ -166,6 +166,8 @@ export class History {
   /** A name for any value. Those that the code did not name are numbered in the order of the graph: t1, t2… */
   nameOf(value: number): string {
     const node = this.graph.nodeOf[value]
+    const targets = this.recording.passes.at(-1)?.targets
+    if (targets?.length === 1 && targets[0] === value) return this.givenName(value) ?? 'target'
     return this.givenName(value) ?? (node === NONE ? this.makerOf(value) : `t${this.numberOf(node)}`)
   }
 

@@ -129,7 +129,7 @@ tape.gradient(total, b)`,
   ])
   const canvas = await watchCanvas(page)
   await runAll()
-  await eventually(canvas.texts).toContain('1 NaN, 1 Inf')
+  await eventually(canvas.texts).toContain('NaN ×1, Inf ×1')
 
   await cell(2).getByRole('textbox').click()
   await canvas.click('p')

@@ -20,7 +20,7 @@ function describeSpecial(summary: Summary, digits: number): string | undefined {
   if (summary.size === 0) return 'empty'
   if (summary.size === 1) return formatNumber(summary.first, digits)
   if (finiteCount(summary) === summary.size) return undefined
-  const counts = [summary.nans > 0 && `${summary.nans} NaN`, summary.infinities > 0 && `${summary.infinities} Inf`]
+  const counts = [summary.nans > 0 && `NaN ×${summary.nans}`, summary.infinities > 0 && `Inf ×${summary.infinities}`]
   return counts.filter(Boolean).join(', ')
 }
 

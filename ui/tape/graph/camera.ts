@@ -1,4 +1,4 @@
-import { type Box, type Layout, nodeBox } from './layout/layout.ts'
+import { type Box, LAYER_PITCH, type Layout, nodeBox } from './layout/layout.ts'
 
 export interface Size {
   readonly width: number
@@ -48,7 +48,15 @@ export function firstView(layout: Layout, focus: number, size: Size): Camera {
   const scale = Math.max(0.55, Math.min(CLOSE_SCALE, down.scale))
   const reach = (size.width / 2 - MARGIN) / scale
   const x = right - left <= 2 * reach ? whole.x : Math.max(left + reach, nodeBox(layout, focus).right - reach)
-  return { x, y: down.scale >= scale ? down.y : layout.y[focus], scale }
+  if (down.scale >= scale) return { x, y: down.y, scale }
+  const { starts, items } = layout.order
+  const first = Math.max(0, Math.floor((x - reach) / LAYER_PITCH))
+  const near = items
+    .subarray(starts[first], starts[layout.layer[focus] + 1])
+    .filter((item) => item < layout.trunk.length)
+  const middle = near.reduce((sum, node) => sum + layout.y[node], 0) / near.length
+  const slack = Math.max(0, (size.height / 2 - MARGIN - FOOTER) / scale - layout.nodeHeight / 2)
+  return { x, y: Math.max(layout.y[focus] - slack, Math.min(layout.y[focus] + slack, middle)), scale }
 }
 
 /** Keeps some of the graph in view. */

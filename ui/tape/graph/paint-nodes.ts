@@ -8,7 +8,8 @@ import { AHEAD_ALPHA, type Frame } from './scene.ts'
 
 /** From this scale up a node shows everything, and from the next its name and one number. */
 const FULL_SCALE = 0.72
-const BRIEF_SCALE = 0.3
+const BRIEF_SCALE = 0.27
+const MIN_TEXT_PIXELS = 9
 
 interface Line {
   readonly text: string
@@ -70,28 +71,29 @@ function writeFull(frame: Frame, value: number, left: number, top: number, inset
   const name = history.givenName(value)
   const maker = describeMaker(history, summaries, value)
   context.font = `600 12.5px ${palette.uiFont}`
-  const used = write(context, { text: name ?? maker, color: palette.text }, x, top + 16, room)
+  const used = write(context, { text: name ?? maker, color: palette.text }, x, top + 17, room)
   context.font = `11px ${palette.uiFont}`
   context.textAlign = 'right'
   const aside = name === undefined ? history.nameOf(value) : maker
-  if (room - used > 22) write(context, { text: aside, color: palette.mutedText }, x + room, top + 16, room - used - 7)
+  if (room - used > 22) write(context, { text: aside, color: palette.mutedText }, x + room, top + 17, room - used - 7)
   context.textAlign = 'left'
 
-  const hasRoomForType = layout.nodeHeight > 70
+  const hasRoomForType = layout.nodeHeight > 80
   const lines = [valueLine(frame, value, 4), derivativeLine(frame, value, 4)]
   if (hasRoomForType) lines.unshift({ text: history.typeOf(value), color: palette.mutedText })
   lines.forEach((line, row) => {
     if (line === undefined) return
     context.font = `${line.text.length > 16 ? 10 : 11.5}px ${palette.monoFont}`
-    write(context, line, x, top + (hasRoomForType ? 37 : 34) + row * 17, room + inset / 2)
+    write(context, line, x, top + 37 + row * 17, room + inset / 2)
   })
 }
 
 /** The text keeps its size on the screen while the node shrinks around it. */
 function writeBrief(frame: Frame, value: number, left: number, top: number): void {
   const { context, history, palette, layout, scale } = frame
-  const size = Math.min(23.5, 11 / scale)
-  const rows = Math.min(3, Math.floor((layout.nodeHeight - 6) / (size * 1.15)))
+  const sizeFor = (count: number): number => Math.min(11 / scale, (layout.nodeHeight - 6) / (count * 1.15))
+  const rows = sizeFor(3) * scale >= MIN_TEXT_PIXELS ? 3 : 2
+  const size = sizeFor(rows)
   const shape = history.shapeOf(value)
   const what = shape.length === 0 ? valueLine(frame, value, 3) : { text: shape.join('×'), color: palette.mutedText }
   const derivative = derivativeLine(frame, value, 3)

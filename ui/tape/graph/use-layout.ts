@@ -16,7 +16,7 @@ function inputFor(history: History): LayoutInput {
     nodeCount: graph.values.length,
     from: graph.edges.from,
     to: graph.edges.to,
-    nodeHeight: hasTensors ? 88 : 66,
+    nodeHeight: hasTensors ? 88 : 72,
     group: graph.values.map((value) =>
       recording.values.device[value] === usual ? NONE : recording.values.device[value],
     ),

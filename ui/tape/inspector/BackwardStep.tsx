@@ -4,7 +4,7 @@ import { formatShape, sameShape, type Shape, sizeOf } from '../../../shared/shap
 import { formatNumber, formatSize } from '../format.ts'
 import type { Shown } from '../state/store.ts'
 import { Formula } from './Formula.tsx'
-import { derivativeToTex, fillForOp, numberToTex, targetName, valueToTex } from './tex.ts'
+import { asOperand, derivativeToTex, fillForOp, numberToTex, targetName, valueToTex } from './tex.ts'
 import { broadcastIndex, useElement } from './use-elements.ts'
 import { ValueLink } from './ValueLink.tsx'
 
@@ -73,18 +73,17 @@ function Leaving({ contribution, ...props }: StepProps & { contribution: number 
   const filling = {
     input: (input: number) => valueToTex(shown, input),
     output: valueToTex(shown, value),
-    gradient: derivativeToTex(history, value),
+    gradient: derivativeToTex(history, valueToTex(shown, value)),
     member: position,
   }
+  const operand = asOperand(history, op, position, valueToTex(shown, inputs[position]))
   // An input with other uses gets a part of its gradient from here, and not the whole.
   const relation = history.arrivalsAt(history.originalOf(inputs[position])).length > 1 ? '\\mathrel{+}=' : '='
   return (
     <div className="inspector-rule" role="group" aria-label={`To ${history.nameOf(inputs[position])}`}>
       {rule != null && (
         <p className="inspector-formula">
-          <Formula
-            tex={`${derivativeToTex(history, inputs[position])} ${relation} ${fillForOp(history, op, rule, filling)}`}
-          />
+          <Formula tex={`${derivativeToTex(history, operand)} ${relation} ${fillForOp(history, op, rule, filling)}`} />
         </p>
       )}
       <table className="inspector-sum">

@@ -43,15 +43,27 @@ export function targetName(history: History): string {
   return history.pass?.targets.length === 1 ? history.nameOf(history.pass.targets[0]) : 'targets'
 }
 
-export function derivativeToTex(history: History, value: number): string {
-  return `\\frac{\\partial ${nameToTex(targetName(history))}}{\\partial ${nameToTex(history.nameOf(value))}}`
+const TRANSPOSE_ATTRS = [
+  ['transpose_a', 'adj_x'],
+  ['transpose_b', 'adj_y'],
+]
+
+/** The formulas of matrix products speak of each operand as it enters the product, which may be transposed. */
+export function asOperand({ recording }: History, op: number, position: number, tex: string): string {
+  const attrs = recording.attrs[recording.ops.attrs[op]]
+  return TRANSPOSE_ATTRS[position]?.some((name) => attrs[name] === true) ? `{${tex}}^\\top` : tex
+}
+
+/** The derivative of the pass's target by something that is given as TeX. */
+export function derivativeToTex(history: History, by: string): string {
+  return `\\frac{\\partial ${nameToTex(targetName(history))}}{\\partial ${by}}`
 }
 
 export interface Filling {
   readonly input: (value: number, position: number) => string
   readonly output: string
   readonly gradient?: string
-  readonly tangent?: (value: number) => string
+  readonly tangent?: (value: number, position: number) => string
   /** The member that a list input's placeholder stands for. Without it, the placeholder stands for them all. */
   readonly member?: number
 }
@@ -68,16 +80,18 @@ export function fillForOp(history: History, op: number, template: string, fillin
     if (typeof attr === 'number') return numberToTex(attr)
     return textToTex(typeof attr === 'object' ? `[${attr.join(', ')}]` : String(attr ?? name))
   }
-  return fillFormula(template, (placeholder) => {
+  const filled = fillFormula(template, (placeholder) => {
     if (placeholder.kind === 'attr') return attrToTex(placeholder.name)
     if (!('index' in placeholder)) return placeholder.kind === 'output' ? filling.output : (filling.gradient ?? 'g')
     let positions = [...inputs.keys()].filter((it) => declaredInput(type, it, inputs.length) === placeholder.index)
     if (positions.includes(filling.member ?? NONE)) positions = [filling.member!]
     const listed = positions.slice(0, MAX_LISTED_MEMBERS).map((position) => {
       if (inputs[position] === NONE) return attrToTex(type.inputs[placeholder.index])
-      if (placeholder.kind === 'tangent') return filling.tangent?.(inputs[position]) ?? '0'
-      return filling.input(inputs[position], position)
+      const fill = placeholder.kind === 'tangent' ? filling.tangent : filling.input
+      return asOperand(history, op, position, fill?.(inputs[position], position) ?? '0')
     })
     return [...listed, ...(positions.length > listed.length ? ['\\ldots'] : [])].join(', ')
   })
+  // The transpose of a transposed operand is the operand.
+  return filled.replaceAll('^\\top}^\\top', '}')
 }
