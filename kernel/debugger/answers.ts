@@ -1,33 +1,35 @@
 import type { TapeRequest, TapeResponse } from '../../shared/recording/messages.ts'
 import { formatShape } from '../../shared/shape.ts'
 import { windowOf } from './elements.ts'
+import { originOfNonFinite, type Place, placeOf } from './lineage.ts'
 import type { Segment } from './segment.ts'
 
 function unavailable(message: string): TapeResponse {
   return { type: 'unavailable', message }
 }
 
-function locate(segments: readonly Segment[], tensor: number): TapeResponse {
-  for (const segment of segments.toReversed()) {
-    const value = segment.findMade(tensor)
-    if (value !== undefined) return { type: 'locate', recording: segment.id, value }
-  }
+export function located(place: Place | undefined): TapeResponse {
+  if (place !== undefined) return { type: 'locate', recording: place.segment.id, value: place.value }
   return unavailable('The recording in which this tensor was made is no longer kept. Run its cell again to see it.')
 }
 
 /** Answers a viewer from the segments that are kept. It runs no op, so it is safe in the middle of a cell. */
-export function answerFrom(segments: readonly Segment[], request: TapeRequest): TapeResponse {
-  if (request.type === 'locate') return locate(segments, request.tensor)
+export function answerFrom(
+  segments: readonly Segment[],
+  request: Exclude<TapeRequest, { type: 'lineage' }>,
+): TapeResponse {
+  if (request.type === 'locate') return located(placeOf(segments, request.tensor))
   const segment = segments.find(({ id }) => id === request.recording)
   if (segment === undefined) return unavailable('This recording is no longer kept. Run its cell again to see it.')
   const index = segment.index()
   if (request.type === 'open') return { type: 'open', recording: index.build(segment.id), info: segment.info() }
 
   const { values } = index
-  const asked = request.type === 'window' ? [request.value] : request.values
+  const asked = request.type === 'summaries' ? request.values : [request.value]
   const missing = asked.find((value) => value >= values.table.length)
   if (missing !== undefined) return unavailable(`This recording has no value number ${missing}.`)
   if (request.type === 'summaries') return { type: 'summaries', summaries: asked.map((row) => values.summary(row)) }
+  if (request.type === 'origin') return located(originOfNonFinite(segments, { segment, value: request.value }))
 
   const operand = values.operand(request.value)
   if (operand === undefined) return unavailable('The elements were released to keep within the memory budget.')

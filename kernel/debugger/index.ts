@@ -1,13 +1,14 @@
 import type { RunInfo, TapeEvent, TapeRequest, TapeResponse } from '../../shared/recording/messages.ts'
 import { hooks } from '../runtime/hooks.ts'
 import { Tensor } from '../runtime/tensor.ts'
-import { answerFrom } from './answers.ts'
+import { answerFrom, located } from './answers.ts'
 import { Archive } from './archive.ts'
 import { configuredBudget } from './budget.ts'
 import { Capture } from './capture.ts'
+import { lineageOf, placeOf } from './lineage.ts'
 import { nameMembers, nameTensor } from './provenance.ts'
 import { Run } from './run.ts'
-import type { Segment } from './segment.ts'
+import { Segment } from './segment.ts'
 
 const EMIT_INTERVAL_MS = 250
 
@@ -88,6 +89,7 @@ export class FlightRecorder {
 
   answer(request: TapeRequest): TapeResponse {
     const segments = [...this.archive.runs.flatMap((run) => run.segments), ...this.captures.map((it) => it.segment)]
+    if (request.type === 'lineage') return this.recordLineage(segments, request.tensor)
     const opened = request.type === 'open' && segments.find(({ id }) => id === request.recording)
     if (opened) this.archive.open(opened)
     return answerFrom(segments, request)
@@ -99,6 +101,20 @@ export class FlightRecorder {
     if (this.captures.length === 1) this.capture.seal()
     this.announce(true)
     this.capture.reportNextEntry()
+  }
+
+  private recordLineage(segments: readonly Segment[], tensor: number): TapeResponse {
+    const segment = new Segment(1)
+    segment.journal = lineageOf(segments, tensor)
+    segment.ops = segment.journal.filter(({ kind }) => kind === undefined).length
+    const value = segment.findMade(tensor)
+    if (value === undefined) return located(placeOf(segments, tensor))
+    const run = new Run('lineage', `history of ${segment.index().values.nameOf(value) ?? 'a tensor'}`)
+    run.isRunning = false
+    this.archive.open(segment)
+    this.archive.add(run, segment)
+    this.announce(true)
+    return located({ segment, value })
   }
 
   private newCapture(source: string, label: string): Capture {

@@ -41,7 +41,7 @@ function describeOp({ name, inputs, listAt, definition }: Op): OpType {
 export class Indexer {
   readonly values: ValueIndex = new ValueIndex()
   private readonly opTypes = new Interned<Op, OpType>()
-  private readonly attrs = new Interned<string, Record<string, AttrValue>>()
+  private readonly attrs = new Interned<Op | string, Record<string, AttrValue>>()
   private readonly scopes = new Interned<Scope, Recording['scopes'][number]>()
   private readonly tapes: Recording['tapes'][number][] = []
   private readonly tapeRows = new WeakMap<Differentiator, number>()
@@ -223,7 +223,6 @@ export class Indexer {
   private addOp(call: OpCall, isNew: boolean): number {
     const { values } = this
     const provenance = call.outputs.length > 0 ? provenanceOf(call.outputs[0]) : undefined
-    const attrs = attrsOf(call)
     const op = this.ops.add({
       type: this.opTypes.indexOf(call.op, describeOp),
       phase: isNew ? (this.phases.at(-1) ?? Phase.Forward) : Phase.Forward,
@@ -231,7 +230,7 @@ export class Indexer {
       site: values.site(provenance?.site),
       scope: this.scope(provenance?.scope),
       device: values.string(call.device.name),
-      attrs: this.attrs.indexOf(JSON.stringify(attrs), () => attrs),
+      attrs: this.attrsRow(call),
     })
     call.inputs.forEach((input, position) => {
       this.inputs.add(op, inputOf(call, position).host ? NONE : values.rowOf(input))
@@ -242,6 +241,12 @@ export class Indexer {
       this.outputs.add(op, value)
     }
     return op
+  }
+
+  private attrsRow(call: OpCall): number {
+    // Most calls have their op's defaults and no setting, which spares building a key.
+    const isPlain = call.attrs === call.op.defaults && !call.op.inputs.some(({ host }) => host)
+    return this.attrs.indexOf(isPlain ? call.op : JSON.stringify(attrsOf(call)), () => attrsOf(call))
   }
 
   private scope(scope: Scope | undefined): number {

@@ -18,10 +18,14 @@ const SUMMARY_BYTES = 200
 /** A tensor is named just after it is made, so only this many of the latest rows may still get a name. */
 const NAMEABLE_ROWS = 256
 
+function describeSite(id: number): Site {
+  return sites.get(id)!
+}
+
 /** Gives each tensor of a recording a row, and holds its elements or, once they are released, its summary. */
 export class ValueIndex {
   readonly strings: Interned<string, string> = new Interned()
-  readonly sites: Interned<Site, Site> = new Interned()
+  readonly sites: Interned<number, Site> = new Interned()
   readonly shapes: Interned<string, Shape> = new Interned()
   readonly table: ColumnBuilder<Exclude<keyof ValueTable, 'tensor' | 'name'>> = new ColumnBuilder(
     'origin',
@@ -52,7 +56,7 @@ export class ValueIndex {
   }
 
   site(id: number | undefined): number {
-    return this.sites.indexOf(sites.get(id ?? NONE), (site) => site)
+    return id === NONE ? NONE : this.sites.indexOf(id, describeSite)
   }
 
   /** The row of the tensor with this runtime id, if it has one. */
@@ -73,7 +77,7 @@ export class ValueIndex {
       variable: tensor.owner?.serial ?? NONE,
       site: this.site(provenance?.site),
       dtype: DTYPES.indexOf(tensor.dtype),
-      shape: this.shapes.indexOf(tensor.dims.join(), () => tensor.dims),
+      shape: this.shapes.indexOf(tensor.dims.length === 0 ? '' : tensor.dims.join(), () => tensor.dims),
       device: this.string(tensor.home.name),
     })
     this.rows.set(tensor.id, row)
@@ -115,16 +119,15 @@ export class ValueIndex {
     }
   }
 
-  private nameOf(row: number): string | undefined {
+  nameOf(row: number): string | undefined {
     const name = this.names[row]
     return typeof name === 'object' ? name.name : name
   }
 
   build(): ValueTable {
-    return {
-      ...this.table.build(),
-      tensor: Float64Array.from(this.rows.keys()),
-      name: Int32Array.from(this.names, (_, row) => this.string(this.nameOf(row))),
-    }
+    const tensor = new Float64Array(this.table.length)
+    this.rows.forEach((row, id) => (tensor[row] = id))
+    const name = new Int32Array(tensor.length).map((_, row) => this.string(this.nameOf(row)))
+    return { ...this.table.build(), tensor, name }
   }
 }

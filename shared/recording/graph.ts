@@ -19,7 +19,7 @@ export interface ValueGraph {
 }
 
 function chooseOps({ ops, taped }: Recording): Uint8Array {
-  const isDrawn = Uint8Array.from(ops.phase, (phase) => Number(phase === Phase.Forward))
+  const isDrawn = new Uint8Array(ops.phase.length).map((_, op) => Number(ops.phase[op] === Phase.Forward))
   for (const op of taped.op) isDrawn[op] = 1
   return isDrawn
 }
@@ -54,9 +54,9 @@ export function buildGraph(recording: Recording): ValueGraph {
   }
 
   const watched = new Set(recording.watches.value)
-  const original = Int32Array.from({ length: count }, (_, value) => value)
+  const original = new Int32Array(count).map((_, value) => value)
   const isNode = new Uint8Array(count)
-  const inOrder = original.toSorted((a, b) => values.tensor[a] - values.tensor[b])
+  const inOrder = new Int32Array(Array.from(original).sort((a, b) => values.tensor[a] - values.tensor[b]))
   for (const value of inOrder) {
     const op = values.producer[value]
     if (op === NONE || !isDrawn[op]) {

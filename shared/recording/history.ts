@@ -228,7 +228,9 @@ export class History {
     if (time < this.forwardCount) return { value: NONE, status: 'pending' }
     const arrived = arrivals.findLastIndex(({ step }) => this.stepMoments[step] <= time)
     const total = arrived < 0 ? seed : this.recording.contributions.total[arrivals[arrived].contribution]
-    if (arrived === arrivals.length - 1) return { value: result ?? total, status: 'complete' }
+    // In a pass that was cut short, only a gradient that went on through its op is known to be whole.
+    const isWhole = this.pass?.gradients !== undefined || this.stepOf[this.recording.values.producer[value]] >= 0
+    if (arrived === arrivals.length - 1 && isWhole) return { value: result ?? total, status: 'complete' }
     return { value: total, status: total === NONE ? 'pending' : 'partial' }
   }
 

@@ -62,6 +62,10 @@ export const tapeRequestSchema = z.discriminatedUnion('type', [
   }),
   /** Where the tensor with this runtime id was made. */
   z.object({ type: z.literal('locate'), tensor: index }),
+  /** Makes a recording of all that a tensor was computed from, across runs. The answer is a `locate`. */
+  z.object({ type: z.literal('lineage'), tensor: index }),
+  /** Where a value's NaN or Inf first appeared. The answer is a `locate`. */
+  z.object({ type: z.literal('origin'), recording: index, value: index }),
 ])
 
 export type TapeRequest = z.infer<typeof tapeRequestSchema>
@@ -72,6 +76,14 @@ export interface ElementWindow {
   readonly columns: number
   readonly elements: Float64Array | BigInt64Array
 }
+
+export type LocatingRequest = Extract<TapeRequest, { type: 'locate' | 'lineage' | 'origin' }>
+
+/** The answer to a request, when there is one. */
+export type ResponseTo<Request extends TapeRequest> = Extract<
+  TapeResponse,
+  { type: Request extends LocatingRequest ? 'locate' : Request['type'] }
+>
 
 export type TapeResponse =
   | { readonly type: 'open'; readonly recording: Recording; readonly info: RecordingInfo }

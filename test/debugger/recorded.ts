@@ -5,7 +5,7 @@ import { sites } from '../../kernel/debugger/sites.ts'
 import { NONE } from '../../shared/recording/format.ts'
 import { History } from '../../shared/recording/history.ts'
 import { TapeLog } from '../../shared/recording/log.ts'
-import type { TapeRequest, TapeResponse } from '../../shared/recording/messages.ts'
+import type { ResponseTo, TapeRequest } from '../../shared/recording/messages.ts'
 
 export const MB = 2 ** 20
 
@@ -19,7 +19,7 @@ export function attachRecorder(budgetBytes?: number) {
   function ask<Request extends TapeRequest>(request: Request) {
     const response = recorder.answer(request)
     if (response.type === 'unavailable') throw new Error(response.message)
-    return response as Extract<TapeResponse, { type: Request['type'] }>
+    return response as ResponseTo<Request>
   }
 
   function open(id: number = log.runs().at(-1)!.recordings.at(-1)!.id) {

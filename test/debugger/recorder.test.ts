@@ -98,6 +98,31 @@ test('a tape that is differentiated in a later cell brings its ops along', () =>
   expect(gradient('x')).toBeCloseTo(1.5 * Math.exp(0.5), 5)
 })
 
+test('a lineage gathers an expression that was built one cell at a time, and nothing else', () => {
+  const { cell, name, open, ask, lastRun } = attachRecorder()
+  const a = cell('a', () => name('a', tf.scalar(2)))
+  const b = cell('b', () => [name('b', a.exp()), name('other', a.neg())][0])
+  const made = lastRun().recordings[0].id
+  const c = cell('c', () => name('c', b.mul(a)))
+  const { recording, value } = ask({ type: 'lineage', tensor: c.id })
+  const { edges, history } = open(recording)
+  expect(edges).toEqual(['a -> b', 'b -> c', 'a -> c'])
+  expect([history.nameOf(value), lastRun().label]).toEqual(['c', 'history of c'])
+  expect(ask({ type: 'locate', tensor: b.id }).recording).toBe(made)
+})
+
+test('a NaN is followed back through cells and assignments to the op that made it', () => {
+  const { cell, name, open, ask } = attachRecorder()
+  const w = cell('a', () => {
+    const infinite = name('infinite', tf.tensor([1, 0]).log())
+    return tf.variable(tf.zeros([2])).assign(name('culprit', infinite.mul(0)).exp())
+  })
+  cell('b', () => name('end', tf.ones([2]).add(w).sum()))
+  const { recording, named } = open()
+  const origin = ask({ type: 'origin', recording: recording.id, value: named('end') })
+  expect(open(origin.recording).history.nameOf(origin.value)).toBe('culprit')
+})
+
 test('a hand-written update is a step, and each step keeps the value that its variable had', () => {
   const { cell, name, open, lastRun } = attachRecorder()
   cell('a', () => {

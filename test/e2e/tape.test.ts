@@ -125,7 +125,8 @@ const total = tape.record(() => {
   return p.square().sum()
 })
 tape.gradient(total, b)`,
-    'tf.tensor([1, -1, 0]).log()',
+    'const signs = tf.tensor([1, -1, 0])',
+    'const logs = signs.log()\nlogs.neg().neg()',
   ])
   const canvas = await watchCanvas(page)
   await runAll()
@@ -158,8 +159,13 @@ tape.gradient(total, b)`,
   await canvas.click('a')
   await tape.getByRole('button', { name: 'Show where it was made' }).click()
   await tape.getByText('a = Reshape').waitFor()
-  await output(3).locator('summary').click()
+  await output(4).locator('summary').click()
   await eventually(() => tape.locator('.inspector-grid span').allTextContents()).toEqual(['0', 'NaN', '-Inf'])
+  await tape.getByRole('button', { name: 'Show history across cells' }).click()
+  await eventually(canvas.texts).toContain('Data')
+  await tape.getByRole('button', { name: 'Find the first NaN' }).click()
+  await tape.getByText('logs = Log(signs)').waitFor()
+  await tape.getByText('The NaN starts here').waitFor()
 })
 
 test('steps stream in while a cell trains, a picked one stays, and a second tab sees the last tape', async () => {

@@ -98,5 +98,5 @@ test('a weight that 50,000 steps share costs one line', () => {
 test('very many long edges lose their routes, so that memory stays bounded', () => {
   const chain = Array.from({ length: 5000 }, (_, node) => (node === 0 ? [] : [node - 1]))
   const { y } = layOut(graphOf([...chain, [...chain.keys()]]))
-  expect(y.length).toBeLessThan(410_000)
+  expect(y.length).toBeLessThan(420_000)
 })

@@ -6,7 +6,7 @@ export { TapePanel } from './TapePanel.tsx'
 
 /** Shows the recording in which a tensor was made, with the tensor selected. */
 export function showTensor(tensorId: number): void {
-  void current.connection?.showTensor(tensorId)
+  void current.connection?.goTo({ type: 'locate', tensor: tensorId })
 }
 
 /** Shows the latest recording of a cell or file, if it has one. */

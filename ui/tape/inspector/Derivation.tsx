@@ -1,11 +1,11 @@
 import type { ReactElement } from 'react'
 import { NONE, Origin, Phase } from '../../../shared/recording/format.ts'
 import type { History } from '../../../shared/recording/history.ts'
-import { current } from '../state/connection.ts'
 import type { Shown } from '../state/store.ts'
 import { BackwardStep } from './BackwardStep.tsx'
 import { FanOut } from './FanOut.tsx'
 import { ForwardStep } from './ForwardStep.tsx'
+import { Leads } from './Leads.tsx'
 import { targetName } from './tex.ts'
 import { ValueLink } from './ValueLink.tsx'
 
@@ -67,6 +67,7 @@ export function Derivation(props: { shown: Shown; value: number; element: number
             .join(' · ')}
         </span>
       </h3>
+      <Leads shown={shown} value={value} time={time} />
       {op === NONE && <p>{describeLeaf(history, made)}</p>}
       {status === 'unconnected' && (
         <p className="is-bad">
@@ -82,11 +83,6 @@ export function Derivation(props: { shown: Shown; value: number; element: number
         </p>
       )}
       {settings !== '' && <p>{settings}</p>}
-      {values.isEarlier[made] === 1 && (
-        <button className="tape-link" onClick={() => void current.connection?.showTensor(values.tensor[made])}>
-          Show where it was {values.origin[made] === Origin.Variable ? 'last set' : 'made'}
-        </button>
-      )}
     </section>
   )
 }

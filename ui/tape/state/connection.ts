@@ -1,7 +1,7 @@
 import { NONE } from '../../../shared/recording/format.ts'
 import { History } from '../../../shared/recording/history.ts'
 import { TapeLog } from '../../../shared/recording/log.ts'
-import type { RecordingInfo, RunInfo, TapeEvent } from '../../../shared/recording/messages.ts'
+import type { LocatingRequest, RecordingInfo, RunInfo, TapeEvent } from '../../../shared/recording/messages.ts'
 import { ask, reasonOf, type TapeSource } from './source.ts'
 import { EMPTY, type Shown, useTape } from './store.ts'
 import { SummaryCache } from './summaries.ts'
@@ -10,7 +10,8 @@ import { SummaryCache } from './summaries.ts'
 const MAX_PRELOADED_NODES = 400
 /** While following, wait this many times as long as a recording took to load: the kernel has other work. */
 const REST_FACTOR = 3
-const MAX_REST_MS = 3000
+const MAX_REST_MS = 1000
+const MAX_RELOADED_OPS = 20_000
 
 /** The recording that best stands for a run. After training, an evaluation is of less interest than the last step. */
 function featuredIn(run: RunInfo | undefined): RecordingInfo | undefined {
@@ -81,10 +82,11 @@ export class Connection {
     void this.load(featured.id, ++this.ticket)
   }
 
-  async showTensor(tensor: number): Promise<void> {
+  /** Shows and selects the value that a request leads to. */
+  async goTo(request: LocatingRequest): Promise<void> {
     const ticket = ++this.ticket
     try {
-      const { recording, value } = await ask(this.source, { type: 'locate', tensor })
+      const { recording, value } = await ask(this.source, request)
       if (ticket !== this.ticket) return
       useTape.setState({ hold: 'looking' })
       await this.load(recording, ticket, value)
@@ -120,6 +122,12 @@ export class Connection {
     return candidates.reduce<RunInfo | undefined>((a, b) => (a && time(a) > time(b) ? a : b), undefined)
   }
 
+  /** A long tape that is still growing is left as it is until its run ends: each load would hold up the kernel. */
+  private isWorthLoading(wanted: RecordingInfo, shown: RecordingInfo | undefined): boolean {
+    if (wanted.id !== shown?.id) return true
+    return wanted.revision !== shown.revision && (wanted.ops <= MAX_RELOADED_OPS || !this.latestRun()?.isRunning)
+  }
+
   /** Catches up with the events, one load at a time. */
   private async sync(): Promise<void> {
     this.isStale = true
@@ -134,7 +142,7 @@ export class Connection {
       const wanted = hold === undefined ? featuredIn(this.latestRun()) : held
       if (wanted === undefined) {
         if (hold === undefined) useTape.setState({ shown: undefined, selected: NONE })
-      } else if (wanted.id !== shown?.info.id || wanted.revision !== shown.info.revision) {
+      } else if (this.isWorthLoading(wanted, shown?.info)) {
         const started = performance.now()
         await this.load(wanted.id, this.ticket, NONE, () => useTape.getState().hold === hold)
         const rest = Math.min(MAX_REST_MS, REST_FACTOR * (performance.now() - started))

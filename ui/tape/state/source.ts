@@ -1,4 +1,4 @@
-import type { TapeEvent, TapeRequest, TapeResponse } from '../../../shared/recording/messages.ts'
+import type { ResponseTo, TapeEvent, TapeRequest, TapeResponse } from '../../../shared/recording/messages.ts'
 
 /** Where the viewer's recordings come from. A new listener is first told of what exists already. */
 export interface TapeSource {
@@ -10,10 +10,10 @@ export interface TapeSource {
 export async function ask<Request extends TapeRequest>(
   source: TapeSource,
   request: Request,
-): Promise<Extract<TapeResponse, { type: Request['type'] }>> {
+): Promise<ResponseTo<Request>> {
   const response = await source.request(request)
   if (response.type === 'unavailable') throw new Error(response.message)
-  return response as Extract<TapeResponse, { type: Request['type'] }>
+  return response as ResponseTo<Request>
 }
 
 export function reasonOf(error: unknown): string {

@@ -23,6 +23,7 @@ export interface Layering {
   readonly after: Lists
 }
 
+/** There may be this many waypoints, and two more for each node. */
 const MAX_WAYPOINTS = 400_000
 
 /** Groups `items` by `rows`, keeping their order. */
@@ -74,7 +75,8 @@ export function buildLayering(dag: Dag): Layering {
   const sum = (lengths: Int32Array): number => lengths.reduce((total, length) => total + length, 0)
   let maxSpan = layerCount
   let lengths = trunkLengths(dag, nodeLayer, maxSpan)
-  while (sum(lengths) > MAX_WAYPOINTS) lengths = trunkLengths(dag, nodeLayer, (maxSpan = Math.ceil(maxSpan / 4)))
+  while (sum(lengths) > MAX_WAYPOINTS + 2 * nodeCount)
+    lengths = trunkLengths(dag, nodeLayer, (maxSpan = Math.ceil(maxSpan / 4)))
 
   const itemCount = nodeCount + sum(lengths)
   const layer = new Int32Array(itemCount)
