@@ -26,17 +26,18 @@ export function placeOf(segments: readonly Segment[], tensor: number): Place | u
 /** The entries that a tensor was computed from, oldest first. It stops at variables, and where nothing is kept. */
 export function lineageOf(segments: readonly Segment[], tensor: number): Entry[] {
   const wanted = new Set([tensor])
-  const found: { entry: Entry; order: number }[] = []
+  // By entry, because an earlier lineage shares its entries with the recordings that it came from.
+  const found = new Map<Entry, number>()
   for (const { journal } of newestFirst(segments)) {
-    for (let at = journal.length - 1; at >= 0 && wanted.size > 0 && found.length < MAX_LINEAGE_ENTRIES; at--) {
+    for (let at = journal.length - 1; at >= 0 && wanted.size > 0 && found.size < MAX_LINEAGE_ENTRIES; at--) {
       const entry = journal[at]
       const made = entry.kind === undefined ? entry.outputs : entry.kind === 'created' ? [entry.tensor] : []
       if (made.filter(({ id }) => wanted.delete(id)).length === 0) continue
-      found.push({ entry, order: made[0].id })
+      found.set(entry, made[0].id)
       if (entry.kind === undefined) for (const input of entry.inputs) wanted.add(input.id)
     }
   }
-  return found.sort((a, b) => a.order - b.order).map(({ entry }) => entry)
+  return [...found.keys()].sort((a, b) => found.get(a)! - found.get(b)!)
 }
 
 /** What a value was made from, within its recording. */

@@ -109,6 +109,8 @@ test('a lineage gathers an expression that was built one cell at a time, and not
   expect(edges).toEqual(['a -> b', 'b -> c', 'a -> c'])
   expect([history.nameOf(value), lastRun().label]).toEqual(['c', 'history of c'])
   expect(ask({ type: 'locate', tensor: b.id }).recording).toBe(made)
+  ask({ type: 'lineage', tensor: b.id })
+  expect(open(ask({ type: 'lineage', tensor: c.id }).recording).ops(Phase.Forward)).toEqual(['Exp', 'Mul'])
 })
 
 test('a NaN is followed back through cells and assignments to the op that made it', () => {
