@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 
 const ROOT = join(import.meta.dirname, '..')
-const TESTS = ['test/native/safety', 'test/native/kernels', 'test/conformance']
+const TESTS = ['test/native/safety', 'test/native/accuracy', 'test/native/edges', 'test/conformance']
 
 /**
  * The path of one of the compiler's libraries.
