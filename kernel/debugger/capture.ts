@@ -16,6 +16,8 @@ const CHECK_BYTES = 32 * 1024
 /** A stretch with no tape is cut into parts of this many entries, or of this share of the budget. */
 const MAX_UNTAPED_ENTRIES = 150_000
 const UNTAPED_SHARE = 1 / 8
+/** Parts after the first are this much smaller. Most are dropped, and wait for the collector meanwhile. */
+const LATER_PART_SCALE = 1 / 8
 
 const START: Mark = { entries: 0, ops: 0, elementBytes: 0 }
 
@@ -37,6 +39,7 @@ export class Capture implements Recorder {
   private boundary: Mark | undefined = undefined
   /** Where `depth` last fell to zero. */
   private untapedSince: Mark = START
+  private partScale: number = 1
   private steps: number = 0
   private bytesUntilCheck: number = 0
   private readonly inputTangents: (readonly (Tensor | null)[])[] = []
@@ -107,6 +110,7 @@ export class Capture implements Recorder {
   recordingStarted(tape: Differentiator): void {
     if (this.depth === 0 && (this.boundary !== undefined || this.segment.isTruncated)) this.cut(this.boundary)
     this.depth++
+    this.partScale = 1
     this.append({ kind: 'opened', tape, site: sites.current })
   }
 
@@ -222,7 +226,10 @@ export class Capture implements Recorder {
   private check(): void {
     this.bytesUntilCheck = CHECK_BYTES
     const { budget } = this.archive
-    if (this.depth === 0 && (this.segment.isTruncated || this.isUntapedTooLong())) this.cut(this.boundary)
+    if (this.depth === 0 && (this.segment.isTruncated || this.isUntapedTooLong())) {
+      if (this.boundary === undefined) this.partScale = LATER_PART_SCALE
+      this.cut(this.boundary)
+    }
     const { segment } = this
     if (!segment.isTruncated && segment.estimatedBytes > budget * 0.75) {
       segment.shrink(budget / 2)
@@ -234,6 +241,6 @@ export class Capture implements Recorder {
   private isUntapedTooLong(): boolean {
     const entries = this.segment.entries - this.untapedSince.entries
     const bytes = entries * ENTRY_BYTES + this.segment.elementBytes - this.untapedSince.elementBytes
-    return entries > MAX_UNTAPED_ENTRIES || bytes > this.archive.budget * UNTAPED_SHARE
+    return Math.max(entries / MAX_UNTAPED_ENTRIES, bytes / (this.archive.budget * UNTAPED_SHARE)) > this.partScale
   }
 }

@@ -48,7 +48,7 @@ export class Run {
     if (ordinal === 1) return Rank.First
     // The parts of a long loop with no tape are as large as the recorder allows, and are much alike.
     if (!hasDerivative) return this.finished <= FIRST_KEPT ? Rank.Early : Rank.Unwanted
-    if (ordinal <= FIRST_KEPT || ordinal > this.finished - LATEST_KEPT) return Rank.Early
+    if (ordinal <= FIRST_KEPT || ordinal > (this.lastBackward || this.finished) - LATEST_KEPT) return Rank.Early
     return ordinal % this.stride === 0 ? Rank.Sample : Rank.Unwanted
   }
 }

@@ -54,7 +54,7 @@ export function attachRecorder(budgetBytes?: number) {
     name: <Value>(name: string, value: Value) => recorder.name(value, name),
     atLine: (line: number) => void (sites.current = sites.register({ source, line, column: 1 })),
     lastRun: () => log.runs().at(-1)!,
-    cell<Result>(id: string, body: () => Result): Result {
+    cell: <Result>(id: string, body: () => Result): Result => {
       source = id
       sites.current = NONE
       recorder.beginRun({ source, label: id })

@@ -95,7 +95,10 @@ function writeBrief(frame: Frame, value: number, left: number, top: number): voi
   const rows = sizeFor(3) * scale >= MIN_TEXT_PIXELS ? 3 : 2
   const size = sizeFor(rows)
   const shape = history.shapeOf(value)
-  const what = shape.length === 0 ? valueLine(frame, value, 3) : { text: shape.join('×'), color: palette.mutedText }
+  const what =
+    shape.length === 0
+      ? valueLine(frame, value, 3)
+      : { text: shape.length === 1 ? `[${shape[0]}]` : shape.join('×'), color: palette.mutedText }
   const derivative = derivativeLine(frame, value, 3)
   const lines = [what, ...(derivative ? [{ ...derivative, text: derivative.text.replace('rms ', '') }] : [])]
   const shown = lines.slice(1 - rows)

@@ -53,11 +53,14 @@ function describeMoment({ momentOps, forwardCount }: History, moment: number): s
 function Chips({ history, moment, time }: { history: History; moment: number; time: number }): ReactElement[] {
   return Array.from(history.momentOps, (op, index) => {
     const isBackward = index >= history.forwardCount
-    const label = `${isBackward ? '∂ ' : ''}${history.typeOfOp(op).name}`
+    const { name } = history.typeOfOp(op)
     const classes = [isBackward && 'is-backward', index > time && 'is-ahead', index === moment && 'is-current']
     return (
-      <div key={index} className={['timeline-chip', ...classes].filter(Boolean).join(' ')} title={label}>
-        <span>{label}</span>
+      <div key={index} className={['timeline-chip', ...classes].filter(Boolean).join(' ')} title={name}>
+        <span>
+          {isBackward && <i>∂ </i>}
+          {name}
+        </span>
       </div>
     )
   })
