@@ -105,6 +105,20 @@ test('the console edits lines, waits for unfinished input, and remembers across 
   await input.press('ArrowUp')
   await page.keyboard.type(' * 4\n')
   await textOf(screen).toMatch(/^100\s*$/m)
+  // Input that is taller than the pane scrolls with the caret.
+  await input.evaluate(
+    (element, text) => {
+      const clipboardData = new DataTransfer()
+      clipboardData.setData('text/plain', text)
+      element.dispatchEvent(new ClipboardEvent('paste', { clipboardData }))
+    },
+    `1000 +${'\n1 +'.repeat(20)}\n77`,
+  )
+  await textOf(screen).toMatch(/^(·\s1\s\+\s+)+·\s77\s*$/)
+  for (let line = 0; line < 21; line++) await page.keyboard.press('ArrowUp')
+  await textOf(screen).toMatch(/›\s1000\s\+/)
+  await page.keyboard.press('Enter')
+  await textOf(screen).toMatch(/^1097\s*$/m)
   await page.keyboard.type("console.log('spin' + 'ning'); for (;;);\n")
   await textOf(screen).toContain('spinning')
   await input.press('Control+c')
@@ -154,4 +168,24 @@ test('a broken file, a dead kernel and a conflict are each explained', async () 
   await page.getByRole('button', { name: 'Keep this version' }).click()
   await textOf(page.getByRole('status', { name: 'File' })).toBe('saved')
   expect(readFileSync(path, 'utf8')).toContain('process.exit(4)')
+})
+
+test('what is typed without a connection is saved once there is one again', async () => {
+  const { page, server, write } = await openNotebook(['old'])
+  let isUp = true
+  let drop = async () => {}
+  await page.routeWebSocket(/socket/, async (socket) => {
+    drop = () => socket.close()
+    if (isUp) socket.connectToServer()
+    else await drop()
+  })
+  await page.reload()
+  await textOf(page.getByRole('status', { name: 'File' })).toBe('saved')
+  isUp = false
+  await drop()
+  await textOf(page.getByRole('status', { name: 'Kernel' })).toBe('offline')
+  await write(1, 'typed offline')
+  await textOf(page.getByRole('status', { name: 'File' })).toBe('not saved')
+  isUp = true
+  await expect.poll(() => readFileSync(join(server.folder, 'test.ipynb'), 'utf8'), PATIENTLY).toContain('typed offline')
 })

@@ -56,7 +56,7 @@ export function Notices(): ReactNode {
     <>
       {kernel.state === 'dead' && (
         <Notice actions={restart}>
-          <b>The variables are gone; the notebook is safe.</b> {kernel.reason}
+          <b>{kernel.reason}</b> Its variables are gone, but your cells and outputs are safe.
         </Notice>
       )}
       {kernel.state === 'interrupting' && (

@@ -1,6 +1,7 @@
 import type { IMarker, Terminal } from '@xterm/xterm'
 
 const PROMPT = '\x1b[34m›\x1b[0m '
+const PROMPT_WIDTH = 2
 const CONTINUATION = '\x1b[90m·\x1b[0m '
 const [SAVE_CURSOR, RESTORE_CURSOR] = ['\x1b7', '\x1b8']
 const MAX_UNWRITTEN = 200_000
@@ -60,6 +61,21 @@ export class ConsoleScreen {
     if (!this.isDrawing) void this.draw()
   }
 
+  /** The text before and after the caret, cut to the screen's height: rows that scroll off cannot be erased. */
+  private visibleInput(): [string, string] {
+    const { text, caret } = this.input
+    const { cols } = this.terminal
+    const rowsOf = (part: string): number =>
+      part.split('\n').reduce((sum, line) => sum + Math.floor((line.length + PROMPT_WIDTH) / cols) + 1, 0)
+    const rows = Math.max(this.terminal.rows - (this.openLine === '' ? 0 : rowsOf(this.openLine)), 1)
+    let before = text.slice(0, caret).slice(-rows * cols)
+    let after = text.slice(caret, caret + rows * cols)
+    while (before !== '' && rowsOf(before) > rows)
+      before = before.slice(Math.min(before.indexOf('\n') + 1 || cols, cols))
+    while (after !== '' && rowsOf(before + after) > rows) after = after.slice(0, -1)
+    return [before, after]
+  }
+
   private write(text: string): Promise<void> {
     return new Promise((done) => this.terminal.write(text, done))
   }
@@ -76,10 +92,12 @@ export class ConsoleScreen {
       this.anchor?.dispose()
       // The callback runs between the two writes, and both reach the screen in one frame.
       this.terminal.write(lines, () => (this.anchor = this.terminal.registerMarker()))
-      const { text, caret } = this.input
-      const rest = echo(text.slice(caret)).slice(PROMPT.length)
+      const [before, after] = this.visibleInput()
+      const isCut = before.length < this.input.caret
+      const start = isCut ? CONTINUATION + echo(before).slice(PROMPT.length) : echo(before)
+      const rest = echo(after).slice(PROMPT.length)
       // The space makes a line that is exactly full wrap, so that the caret has a cell to be in.
-      const input = `${echo(text.slice(0, caret))} \b${SAVE_CURSOR}${rest}${RESTORE_CURSOR}`
+      const input = `${start} \b${SAVE_CURSOR}${rest}${RESTORE_CURSOR}`
       await this.write(`${this.openLine && `${this.openLine}\x1b[0m\n`}${input}`)
     }
     this.isDrawing = false
