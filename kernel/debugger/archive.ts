@@ -121,7 +121,7 @@ export class Archive {
       const isSuperseded = this.isSuperseded(run)
       for (const segment of run.segments) {
         const isCurrent = !isSuperseded || segment === this.opened.at(-1)
-        const rank = Math.min(this.rankOf(run, segment), isCurrent ? Rank.Latest : Rank.Early)
+        const rank = isCurrent ? this.rankOf(run, segment) : Rank.Unwanted
         if (least === undefined || rank < least.rank) least = { run, segment, rank }
       }
     }

@@ -17,7 +17,7 @@ const CHECK_BYTES = 32 * 1024
 const MAX_UNTAPED_ENTRIES = 150_000
 const UNTAPED_SHARE = 1 / 8
 /** Parts after the first are this much smaller. Most are dropped, and wait for the collector meanwhile. */
-const LATER_PART_SCALE = 1 / 8
+const LATER_PART_SCALE = 1 / 4
 
 const START: Mark = { entries: 0, ops: 0, elementBytes: 0 }
 

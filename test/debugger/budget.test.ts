@@ -47,6 +47,16 @@ test('large steps stay within the budget, and the first and the latest can still
   expect(open(recordings[0].id).recording.passes).toHaveLength(1)
 })
 
+test('earlier runs of a cell make room for the samples of its latest', () => {
+  const { cell, lastRun } = attachRecorder(32 * MB)
+  const kept = Array.from({ length: 8 }, () => {
+    cell('a', () => train(40, MB / 16))
+    return lastRun().recordings.map(({ step }) => step)
+  })
+  expect(kept[0].length).toBeGreaterThan(8)
+  expect(kept[7].length).toBeGreaterThan(8)
+})
+
 test('a long loop with no tape is bounded, and its result can be found', async () => {
   const before = await liveBytes()
   const { cell, lastRun, ask } = attachRecorder(16 * MB)
