@@ -2,6 +2,7 @@ import type { TapeRequest, TapeResponse } from '../../shared/recording/messages.
 import { formatShape } from '../../shared/shape.ts'
 import { windowOf } from './elements.ts'
 import { originOfNonFinite, type Place, placeOf } from './lineage.ts'
+import { pathShares } from './path-shares.ts'
 import type { Segment } from './segment.ts'
 
 function unavailable(message: string): TapeResponse {
@@ -13,7 +14,7 @@ export function located(place: Place | undefined): TapeResponse {
   return unavailable('The recording in which this tensor was made is no longer kept. Run its cell again to see it.')
 }
 
-/** Answers a viewer from the segments that are kept. It runs no op, so it is safe in the middle of a cell. */
+/** Answers a viewer from the segments that are kept. It is safe in the middle of a cell. */
 export function answerFrom(
   segments: readonly Segment[],
   request: Exclude<TapeRequest, { type: 'lineage' }>,
@@ -21,6 +22,7 @@ export function answerFrom(
   if (request.type === 'locate') return located(placeOf(segments, request.tensor))
   const segment = segments.find(({ id }) => id === request.recording)
   if (segment === undefined) return unavailable('This recording is no longer kept. Run its cell again to see it.')
+  if (request.type === 'paths') return pathShares(segment, request.pass, request.source)
   const index = segment.index()
   if (request.type === 'open') return { type: 'open', recording: index.build(segment.id), info: segment.info() }
 

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import type { Recording } from './format.ts'
+import type { PathShares } from './paths.ts'
 import type { Summary } from './summary.ts'
 
 /** What a list of recordings shows of one. */
@@ -64,6 +65,8 @@ export const tapeRequestSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('locate'), tensor: index }),
   /** Makes a recording of all that a tensor was computed from, across runs. The answer is a `locate`. */
   z.object({ type: z.literal('lineage'), tensor: index }),
+  /** Splits the gradient that a value got in a pass by the paths along which it came. */
+  z.object({ type: z.literal('paths'), recording: index, pass: index, source: index }),
   /** Where a value's NaN or Inf first appeared. The answer is a `locate`. */
   z.object({ type: z.literal('origin'), recording: index, value: index }),
 ])
@@ -89,6 +92,7 @@ export type TapeResponse =
   | { readonly type: 'open'; readonly recording: Recording; readonly info: RecordingInfo }
   | { readonly type: 'summaries'; readonly summaries: readonly Summary[] }
   | { readonly type: 'window'; readonly window: ElementWindow }
+  | { readonly type: 'paths'; readonly shares: PathShares }
   | { readonly type: 'locate'; readonly recording: number; readonly value: number }
   /** `message` is a sentence for the user: what was asked for is no longer kept, or never existed. */
   | { readonly type: 'unavailable'; readonly message: string }
