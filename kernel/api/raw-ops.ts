@@ -30,6 +30,9 @@ export function execute(name: string, inputs: readonly Tensor[], attrs: Attrs = 
   if (op === undefined) throw unknownOp(name)
   if (!Array.isArray(inputs))
     throw invalid(`tf.execute takes the inputs of ${name} as an array, but got ${describeValue(inputs)}.`)
+  if (typeof attrs !== 'object' || Array.isArray(attrs) || attrs instanceof Map) {
+    throw invalid(`tf.execute takes the attrs of ${name} as an object, but got ${describeValue(attrs)}.`)
+  }
   const tensors = Array.from(inputs, (input: unknown, index) => {
     assertTensor(input, `Input ${index} of ${name}`)
     return input

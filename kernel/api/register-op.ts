@@ -1,9 +1,12 @@
+import { isDType } from '../../shared/dtype.ts'
 import { formatShape, sameShape } from '../../shared/shape.ts'
+import { checkOptions } from '../autodiff/options.ts'
+import { isRecord } from '../autodiff/structure.ts'
 import { unobserved } from '../runtime/dispatch.ts'
 import { describeValue, invalid } from '../runtime/errors.ts'
 import type { Attrs, Op, OpDefinition } from '../runtime/op.ts'
 import { defineOp } from '../runtime/registry.ts'
-import { dtypeOf } from '../runtime/signature.ts'
+import { checkAttrSpec, dtypeOf } from '../runtime/signature.ts'
 import { assertTensor, type Tensor, typeOf, viewOf } from '../runtime/tensor.ts'
 
 /** The definition of a built-in op, with `compute` in place of a native kernel. */
@@ -15,6 +18,42 @@ export interface UserOpDefinition<A extends Attrs = Attrs> extends Omit<OpDefini
 }
 
 const userOps = new Set<string>()
+
+const JVP_FAMILIES = ['elementwise', 'linear', 'bilinear']
+const FIELDS = [
+  'name',
+  'inputs',
+  'outputs',
+  'types',
+  'attrs',
+  'shape',
+  'compute',
+  'vjp',
+  'jvp',
+  'broadcasts',
+  'stateful',
+  'formula',
+]
+
+/** Checks the parts that may be left out, so that a slip shows where the op is defined and not where it runs. */
+function checkOptionalParts({ name, types = {}, attrs = {}, shape, vjp, jvp, formula }: UserOpDefinition): void {
+  const refuse = (part: string, expected: string, value: unknown): never => {
+    throw invalid(`${name}: ${part} must be ${expected}, but is ${describeValue(value)}.`)
+  }
+  const isDTypeList = (list: unknown): boolean => Array.isArray(list) && list.length > 0 && list.every(isDType)
+  if (!isRecord(types) || !Object.values(types).every(isDTypeList)) refuse('types', "like { T: ['float32'] }", types)
+  if (!isRecord(attrs)) refuse('attrs', "like { alpha: { type: 'float' } }", attrs)
+  for (const [attr, spec] of Object.entries(attrs)) checkAttrSpec(`${attr} of ${name}`, spec)
+  if (shape !== undefined && typeof shape !== 'function') refuse('shape', 'a function', shape)
+  if (vjp != null && typeof vjp !== 'function' && !isRecord(vjp))
+    refuse('vjp', 'a function, an object of them, or null', vjp)
+  if (jvp !== undefined && typeof jvp !== 'function' && !JVP_FAMILIES.includes(jvp)) {
+    refuse('jvp', "'elementwise', 'linear', 'bilinear' or a function", jvp)
+  }
+  if (formula !== undefined && !(typeof formula?.forward === 'string' && Array.isArray(formula.backward))) {
+    refuse('formula', "like { forward: '#0^2', backward: ['2 #0 #g'] }", formula)
+  }
+}
 
 function checkDefinition(definition: UserOpDefinition): void {
   const { name, inputs, outputs, compute, vjp, jvp } = definition ?? {}
@@ -28,6 +67,8 @@ function checkDefinition(definition: UserOpDefinition): void {
   }
   if (typeof compute !== 'function')
     throw invalid(`${name}: compute must be a function from the inputs to the outputs.`)
+  checkOptions('tf.registerOp', { ...definition }, FIELDS)
+  checkOptionalParts(definition)
   const hasInputRules = typeof vjp === 'object' && vjp !== null
   const stray = hasInputRules
     ? Object.keys(vjp).find((key) => !(key in inputs) || typeof vjp[key] !== 'function')
@@ -39,15 +80,15 @@ function checkDefinition(definition: UserOpDefinition): void {
   ) {
     throw invalid(`${name}: with several outputs, vjp must be one function that takes the gradients of them all.`)
   }
-  if (typeof jvp === 'string' && !['elementwise', 'linear', 'bilinear'].includes(jvp)) {
-    throw invalid(`${name}: jvp must be 'elementwise', 'linear', 'bilinear' or a function, but is "${jvp}".`)
-  }
   if (jvp === 'elementwise' && !hasInputRules)
     throw invalid(`${name}: jvp 'elementwise' needs a vjp with a rule for each input.`)
 }
 
 function outputsOf(op: Op, { shape, compute }: UserOpDefinition, inputs: readonly Tensor[], attrs: Attrs): Tensor[] {
   const shapes = shape?.(inputs, attrs)
+  if (shape !== undefined && !(Array.isArray(shapes) && shapes.every(Array.isArray))) {
+    throw invalid(`shape must return one shape for each output, as in [x.shape], but gave ${describeValue(shapes)}.`)
+  }
   const result = unobserved(() => compute(inputs, attrs))
   const outputs: readonly unknown[] = Array.isArray(result) ? result : [result]
   const count = shapes?.length ?? (op.outputs.at(-1)?.count === undefined ? op.outputs.length : outputs.length)

@@ -4,7 +4,7 @@ import { fill, sumTo, zerosLike } from '../ops/algebra.ts'
 import { Identity } from '../ops/identity.ts'
 import { Pack, Unpack } from '../ops/join.ts'
 import { apply, dispatch } from '../runtime/dispatch.ts'
-import { badState, invalid } from '../runtime/errors.ts'
+import { badState, invalid, TapescopeError } from '../runtime/errors.ts'
 import { hooks } from '../runtime/hooks.ts'
 import {
   addLink,
@@ -21,9 +21,16 @@ import { onDevice } from '../runtime/placement.ts'
 import { runSynchronously } from '../runtime/scope.ts'
 import { type Tensor, typeOf } from '../runtime/tensor.ts'
 import type { Variable } from '../runtime/variable.ts'
-import { checkOptions, type Unconnected, type UnconnectedOption, wantsZeros } from './options.ts'
-import { missingRule, passesGradient, pullBack, pushForward } from './rules.ts'
-import { flatten, mapStructure, type TensorStructure } from './structure.ts'
+import {
+  checkOptions,
+  flagOption,
+  nameOption,
+  type Unconnected,
+  type UnconnectedOption,
+  wantsZeros,
+} from './options.ts'
+import { customBodies, missingRule, passesGradient, pullBack, pushForward } from './rules.ts'
+import { alignedWith, flatten, mapStructure, type TensorStructure } from './structure.ts'
 import { type Gradients, GradientTape } from './tape.ts'
 
 export interface ForwardAccumulatorOptions {
@@ -38,6 +45,13 @@ type Tangents = readonly (Tensor | null)[]
 interface TangentLink extends Link {
   /** One for each direction. */
   readonly rows: Tangents
+  /** Why there are none. Inside a custom gradient's body that is an error only for whoever uses the tensor later. */
+  readonly failure?: TapescopeError
+}
+
+/** A tensor that later assignments leave alone. */
+function snapshot(tensor: Tensor): Tensor {
+  return tensor.owner === undefined ? tensor : apply(Identity, [tensor])
 }
 
 /** A VJP is linear in its cotangent, so differentiating it by that cotangent, at any point, gives the JVP. */
@@ -80,30 +94,29 @@ export class ForwardAccumulator {
   private primals = new Map<Tensor, Tangents>()
   private readonly directions: number
   private isOpen = false
+  /** How many bodies of custom gradients enclose the recording, and so do not excuse what fails inside it. */
+  private enclosingBodies = 0
 
   private readonly observer: Observer = {
     variableRead: (variable: Variable, read: Tensor): void => {
       const rows = this.primals.get(variable)
       if (rows !== undefined) this.link(read, rows)
     },
-    observe: (call: OpCall): void => this.push(call),
+    observe: (call: OpCall): void => this.pushOrDefer(call),
   }
 
   constructor(primals: TensorStructure, tangents: TensorStructure, options: ForwardAccumulatorOptions = {}) {
     checkOptions('ForwardAccumulator', options, ['batched', 'name'])
-    this.batched = options.batched ?? false
-    this.name = options.name
-    const [points, directions] = [flatten(primals, 'A primal'), flatten(tangents, 'A tangent')]
-    if (points.tensors.length !== directions.tensors.length) {
-      throw invalid(
-        `There are ${points.tensors.length} primals, but ${directions.tensors.length} tangents. Give one for each.`,
-      )
+    this.batched = flagOption('batched', options.batched, false)
+    this.name = nameOption(options.name)
+    const points = flatten(primals, 'A primal').tensors
+    const directions = flatten(alignedWith(primals, tangents, 'A tangent'), 'A tangent').tensors
+    if (points.length !== directions.length) {
+      throw invalid(`There are ${points.length} primals, but ${directions.length} tangents. Give one for each.`)
     }
-    this.directions = this.batched ? (directions.tensors[0]?.dims[0] ?? 1) : 1
-    points.tensors.forEach((primal, index) => {
-      // Objects are matched by key, whatever the order of their keys.
-      const byName = points.names[index] === undefined ? -1 : directions.names.indexOf(points.names[index])
-      const tangent = directions.tensors[byName < 0 ? index : byName]
+    this.directions = this.batched ? (directions[0]?.dims[0] ?? 1) : 1
+    points.forEach((primal, index) => {
+      const tangent = directions[index]
       const shape = this.batched ? [this.directions, ...primal.dims] : primal.dims
       if (this.given.has(primal)) throw invalid(`Primal ${index} is given twice. Add its tangents, and give it once.`)
       if (tangent.dtype !== primal.dtype || !sameShape(tangent.dims, shape)) {
@@ -124,6 +137,7 @@ export class ForwardAccumulator {
     if (this.isOpen) throw badState('This accumulator is already recording. To nest recordings, make a second one.')
     const { recorder } = hooks
     this.isOpen = true
+    this.enclosingBodies = customBodies.open
     recorder?.recordingStarted(this)
     try {
       // Tangents are split here, not when they are given, so that the tapes around this call see it happen.
@@ -144,9 +158,12 @@ export class ForwardAccumulator {
     const fillsZeros = wantsZeros(options)
     const tangentOf = (result: Tensor): Tensor | null => {
       const zeros = (leading: number[]): Tensor => fill([...leading, ...result.dims], 0, result.dtype)
-      const rows = (findLink(result, this.owner) as TangentLink | undefined)?.rows
-      if (rows === undefined)
-        return this.given.get(result) ?? (fillsZeros ? zeros(this.batched ? [this.directions] : []) : null)
+      const rows = this.linkedRows(result)
+      if (rows === undefined) {
+        const given = this.given.get(result)
+        if (given !== undefined) return snapshot(given)
+        return fillsZeros ? zeros(this.batched ? [this.directions] : []) : null
+      }
       return this.batched
         ? apply(
             Pack,
@@ -162,23 +179,40 @@ export class ForwardAccumulator {
   private rowsOf(primal: Tensor, tangent: Tensor): Tensor[] {
     const rows = onDevice(primal.home, () => {
       if (this.batched) return dispatch(Unpack, [tangent], { num: this.directions })
-      return tangent.owner === undefined ? [tangent] : dispatch(Identity, [tangent])
+      return [snapshot(tangent)]
     })
     hooks.recorder?.watched(this, primal, rows)
     return rows
   }
 
-  private link(tensor: Tensor, rows: Tangents): void {
-    const link: TangentLink = { owner: this.owner, next: undefined, rows }
+  private link(tensor: Tensor, rows: Tangents, failure?: TapescopeError): void {
+    const link: TangentLink = { owner: this.owner, next: undefined, rows, failure }
     addLink(tensor, link)
   }
 
+  private linkedRows(tensor: Tensor): Tangents | undefined {
+    const link = findLink(tensor, this.owner) as TangentLink | undefined
+    if (link?.failure !== undefined) throw link.failure
+    return link?.rows
+  }
+
+  /** A custom gradient replaces the derivative of its body, which therefore may use ops that have none. */
+  private pushOrDefer(call: OpCall): void {
+    try {
+      this.push(call)
+    } catch (error) {
+      const isReplaced = customBodies.open > this.enclosingBodies
+      if (!isReplaced || !(error instanceof TapescopeError) || error.code !== 'FAILED_PRECONDITION') throw error
+      for (const output of call.outputs) if (isFloat(output.dtype)) this.link(output, [], error)
+    }
+  }
+
   private push(call: OpCall): void {
-    const inputRows = call.inputs.map((input, index) => {
-      const rows = (findLink(input, this.owner) as TangentLink | undefined)?.rows ?? this.primals.get(input)
-      return rows !== undefined && passesGradient(call, index) ? rows : undefined
-    })
-    if (inputRows.every((rows) => rows === undefined) || !call.outputs.some(({ dtype }) => isFloat(dtype))) return
+    if (!call.outputs.some(({ dtype }) => isFloat(dtype))) return
+    const inputRows = call.inputs.map((input, index) =>
+      passesGradient(call, index) ? (this.linkedRows(input) ?? this.primals.get(input)) : undefined,
+    )
+    if (inputRows.every((rows) => rows === undefined)) return
     const results = Array.from({ length: this.directions }, (_, row) =>
       this.pushRow(
         call,

@@ -4,7 +4,7 @@ import { cast } from '../ops/algebra.ts'
 import { unobserved } from '../runtime/dispatch.ts'
 import { describeValue, invalid, TapescopeError } from '../runtime/errors.ts'
 import { encode, leaf } from '../runtime/leaves.ts'
-import { randomState, withRandomState } from '../runtime/random.ts'
+import { recordDraws, replayDraws } from '../runtime/random.ts'
 import { assertTensor, type Tensor } from '../runtime/tensor.ts'
 import { valuesOf } from '../runtime/values.ts'
 import { watchAliases } from './functional.ts'
@@ -109,12 +109,11 @@ export function checkGradients(
   checkOptions('tf.checkGradients', options, ['tolerance', 'samples'])
   const { samples = 100 } = options
   if (!(samples >= 1)) throw invalid(`samples must be 1 or more, but is ${describeValue(samples)}.`)
-  const random = randomState()
-  const evaluate = (points: Tensor[]): Tensor => withRandomState(random, () => f(...points))
 
   const tape = new GradientTape({ watchAccessedVariables: false })
   const aliases = watchAliases('tf.checkGradients', tape, inputs)
-  const result = tape.record(() => evaluate(aliases))
+  const [result, draws] = recordDraws(() => tape.record(() => f(...aliases)))
+  const evaluate = (points: Tensor[]): Tensor => replayDraws(draws, () => f(...points))[0]
   assertTensor(result, 'The result of the function given to tf.checkGradients')
   const weights = encode(
     Array.from({ length: result.size }, (_, index) => weightAt(index)),

@@ -6,15 +6,16 @@ import { badState, describeValue, invalid } from '../runtime/errors.ts'
 import { type Observer, observers, withObservers } from '../runtime/observers.ts'
 import type { JvpRule, Op } from '../runtime/op.ts'
 import { currentDevice } from '../runtime/placement.ts'
-import { randomState, withRandomState } from '../runtime/random.ts'
+import { recordDraws, replayDraws } from '../runtime/random.ts'
 import { prepareOp } from '../runtime/registry.ts'
 import { runSynchronously } from '../runtime/scope.ts'
 import { assertTensor, Tensor, viewOf } from '../runtime/tensor.ts'
 import type { Variable } from '../runtime/variable.ts'
-import { flatten, type TensorStructure, unflatten } from './structure.ts'
+import { customBodies } from './rules.ts'
+import { flatten, replaceTensors, type TensorStructure, unflatten } from './structure.ts'
 import { GradientTape } from './tape.ts'
 
-type Backward = (cotangents: readonly Tensor[]) => readonly (Tensor | null)[]
+type Backward = (cotangents: readonly Tensor[], needed: readonly boolean[]) => readonly (Tensor | null)[]
 
 function claimingOp(name: string, rule: string, jvp?: JvpRule): Op {
   return prepareOp({
@@ -24,7 +25,7 @@ function claimingOp(name: string, rule: string, jvp?: JvpRule): Op {
     // It is announced, never dispatched: the body has already computed its outputs.
     shape: () => [],
     kernel: 'view',
-    vjp: (cotangents, { attrs }) => (attrs as { backward: Backward }).backward(cotangents),
+    vjp: (cotangents, { attrs }, needed) => (attrs as { backward: Backward }).backward(cotangents, needed),
     jvp,
     formula: { forward: String.raw`f(#0, \dots)`, backward: [rule], tangent: String.raw`\text{gradFunc}^\top(#t0)` },
   })
@@ -51,7 +52,7 @@ function claim(
   return outputs
 }
 
-/** Runs `body` under `active`, and notes which trainable variables it reads. */
+/** Runs `body` under `active`, and notes which float variables it reads. */
 function noteVariables<T>(
   active: readonly Observer[],
   scopeName: string,
@@ -60,12 +61,21 @@ function noteVariables<T>(
   const variables = new Set<Variable>()
   const noting: Observer = {
     variableRead(variable) {
-      if (variable.trainable && isFloat(variable.dtype)) variables.add(variable)
+      if (isFloat(variable.dtype)) variables.add(variable)
     },
     observe() {},
   }
   const result = withObservers([...active, noting], () => runSynchronously(scopeName, body))
   return [result, [...variables].sort((a, b) => a.serial - b.serial)]
+}
+
+function asCustomBody<T>(body: () => T): T {
+  customBodies.open++
+  try {
+    return body()
+  } finally {
+    customBodies.open--
+  }
 }
 
 /** Keeps tensors from the forward pass for `gradFunc`. */
@@ -111,7 +121,10 @@ export function customGrad<Value extends Tensor = Tensor>(
       saved = flatten(tensors, 'What save is given').tensors.map(settled)
     }
     // Open tapes see the body too, so that a gradFunc that uses its results can be differentiated again.
-    const [result, variables] = noteVariables(observers.active, 'tf.customGrad', () => f(...inputs, save))
+    const [result, read] = noteVariables(observers.active, 'tf.customGrad', () =>
+      asCustomBody(() => f(...inputs, save)),
+    )
+    const variables = read.filter(({ trainable }) => trainable)
     if (!(result?.value instanceof Tensor) || typeof result.gradFunc !== 'function') {
       throw invalid('The function given to tf.customGrad must return { value, gradFunc }: a tensor and a function.')
     }
@@ -139,26 +152,38 @@ export function customGrad<Value extends Tensor = Tensor>(
 
 /**
  * Makes a function that keeps none of its intermediate values, and runs again in the backward pass, with variables as
- * they are then. Random ops draw the same numbers both times. Tensors that it closes over get no gradient.
+ * they are then. Random ops draw the same numbers both times. Arguments may hold tensors in arrays and plain objects.
+ * Tensors that it closes over get no gradient.
  */
 export function recomputeGrad<Inputs extends unknown[], Result extends TensorStructure>(
   f: (...inputs: Inputs) => Result,
 ): (...inputs: Inputs) => Result {
   if (typeof f !== 'function') throw invalid(`tf.recomputeGrad takes a function, but got ${describeValue(f)}.`)
   return (...given) => {
-    const inputs = given.filter((input) => input instanceof Tensor).map(settled)
+    const inputs: Tensor[] = []
+    // Views, so that every holder of a tensor is copied now, and the caller may change it before the backward pass.
+    const args = replaceTensors(given, (tensor) => viewOf(inputs[inputs.push(settled(tensor)) - 1]))
     const run = (tensors: readonly Tensor[]): Result => {
       let next = 0
-      return f(...(given.map((input) => (input instanceof Tensor ? tensors[next++] : input)) as Inputs))
+      // A variable that is returned as it is counts as read.
+      return replaceTensors(f(...replaceTensors(args, () => tensors[next++])), settled)
     }
-    const random = randomState()
-    const [result, variables] = noteVariables([], 'tf.recomputeGrad', () => run(inputs))
-    const backward: Backward = (outputGradients) => {
-      const tape = new GradientTape({ name: 'recomputed' })
+    const [[result, variables], draws] = recordDraws(() => noteVariables([], 'tf.recomputeGrad', () => run(inputs)))
+    const backward: Backward = (outputGradients, needed) => {
+      const tape = new GradientTape({ name: 'recomputed', watchAccessedVariables: false })
       const aliases = inputs.map((input) => apply(Identity, [input]))
-      tape.watch(aliases.filter(({ dtype }) => isFloat(dtype)))
-      const again = withRandomState(random, () => tape.record(() => run(aliases)))
-      return tape.gradient(again, [...aliases, ...variables], { outputGradients })
+      const sources = [...aliases, ...variables].filter((_, index) => needed[index])
+      tape.watch(sources)
+      const [again, drewAlike] = replayDraws(draws, () => tape.record(() => run(aliases)))
+      if (!drewAlike) {
+        throw badState(
+          'The function given to tf.recomputeGrad ran other random ops the second time, so its gradient would be that ' +
+            'of another result. Make its variables before calling it, and let it do the same at every call.',
+        )
+      }
+      const gradients = tape.gradient(again, sources, { outputGradients })
+      let next = 0
+      return needed.map((isNeeded) => (isNeeded ? gradients[next++] : null))
     }
     const results = flatten(result, 'The result of a function given to tf.recomputeGrad').tensors
     return unflatten(result, claim(RecomputeGradient, inputs, variables, results, backward)) as Result

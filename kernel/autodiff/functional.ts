@@ -40,7 +40,11 @@ export function watchAliases(caller: string, tape: GradientTape, inputs: readonl
 }
 
 function resultOf<Value>(caller: string, tape: GradientTape, body: () => Value): Value & Tensor {
-  const value = tape.record(body)
+  const value = tape.record(() => {
+    const result = body()
+    // A variable that is itself the result must be read, or the tape would not see it.
+    return result instanceof Variable ? (apply(Identity, [result]) as Value) : result
+  })
   assertTensor(value, `The result of the function given to ${caller}`)
   return value
 }

@@ -23,3 +23,9 @@ export function gradientsByName(
 export function variablesOf(gradients: object): ReadonlyMap<string, Variable> | undefined {
   return namesakes.get(gradients)
 }
+
+/** Lets a changed copy of some gradients stand for the same variables. */
+export function inheritVariables(copy: object, original: object): void {
+  const variables = namesakes.get(original)
+  if (variables !== undefined) namesakes.set(copy, variables)
+}

@@ -7,6 +7,9 @@ import { describeValue, invalid, TapescopeError } from '../runtime/errors.ts'
 import { declaredIndex, inputOf, type OpCall, type VjpRule } from '../runtime/op.ts'
 import { Tensor, typeOf } from '../runtime/tensor.ts'
 
+/** How many bodies of custom gradients are running now. */
+export const customBodies: { open: number } = { open: 0 }
+
 export function missingRule({ op }: OpCall): TapescopeError {
   return new TapescopeError(
     'FAILED_PRECONDITION',

@@ -17,8 +17,15 @@ import { assertTensor, type Tensor, typeOf } from '../runtime/tensor.ts'
 import { Variable } from '../runtime/variable.ts'
 import { planBackward, runBackward } from './backward.ts'
 import { Entries } from './entries.ts'
-import { checkOptions, type Unconnected, type UnconnectedOption, wantsZeros } from './options.ts'
-import { flatten, type Mirror, type TensorStructure, unflatten } from './structure.ts'
+import {
+  checkOptions,
+  flagOption,
+  nameOption,
+  type Unconnected,
+  type UnconnectedOption,
+  wantsZeros,
+} from './options.ts'
+import { alignedWith, flatten, type Mirror, type TensorStructure, unflatten } from './structure.ts'
 
 export interface GradientTapeOptions {
   /** Lets the tape answer any number of requests, and not just one. */
@@ -29,9 +36,11 @@ export interface GradientTapeOptions {
   readonly name?: string
 }
 
+type OutputGradients = Tensor | null | readonly OutputGradients[] | { readonly [key: string]: OutputGradients }
+
 export interface GradientOptions<Choice extends Unconnected = Unconnected> extends UnconnectedOption<Choice> {
   /** The gradient to start from at each target, in the targets' structure. By default, and for null, it is ones. */
-  readonly outputGradients?: TensorStructure | readonly (Tensor | null)[] | null
+  readonly outputGradients?: OutputGradients
 }
 
 /** A gradient for each source: null where it is unconnected, unless zeros were asked for. */
@@ -44,11 +53,13 @@ function zerosFor(source: Tensor, shape: readonly number[] = source.dims): Tenso
   return onDevice(source.home, () => fill(shape, 0, source.dtype))
 }
 
-function seedsFor(targets: readonly Tensor[], given: GradientOptions['outputGradients']): (Tensor | null)[] {
+function seedsFor(
+  structure: TensorStructure,
+  targets: readonly Tensor[],
+  given: OutputGradients | undefined,
+): (Tensor | null)[] {
   if (given === undefined || given === null) return targets.map(() => null)
-  const seeds = (Array.isArray(given) ? given : [given]).flatMap((item) =>
-    item === null ? [null] : flatten(item, 'outputGradients').tensors,
-  )
+  const seeds = alignedWith(structure, given, 'An output gradient')
   if (seeds.length !== targets.length) {
     throw invalid(`There are ${targets.length} targets, but ${seeds.length} output gradients. Give one for each.`)
   }
@@ -93,9 +104,9 @@ export class GradientTape {
 
   constructor(options: GradientTapeOptions = {}) {
     checkOptions('GradientTape', options, ['persistent', 'watchAccessedVariables', 'name'])
-    this.persistent = options.persistent ?? false
-    this.watchesVariables = options.watchAccessedVariables ?? true
-    this.name = options.name
+    this.persistent = flagOption('persistent', options.persistent, false)
+    this.watchesVariables = flagOption('watchAccessedVariables', options.watchAccessedVariables, true)
+    this.name = nameOption(options.name)
   }
 
   /** Tracks tensors or variables from now on. Ops that already ran are not affected. */
@@ -153,7 +164,7 @@ export class GradientTape {
     checkOptions('tape.gradient', options, ['outputGradients', 'unconnected'])
     const fillsZeros = wantsZeros(options)
     const request = this.request(flatten(target, 'The target').tensors, sources)
-    const seeds = seedsFor(request.targets, options.outputGradients)
+    const seeds = seedsFor(target, request.targets, options.outputGradients)
     const gradients = this.answer(() => this.backward(request, seeds, !this.persistent))
     const filled = fillsZeros
       ? gradients.map((gradient, index) => gradient ?? zerosFor(request.sources[index]))

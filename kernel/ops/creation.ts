@@ -35,7 +35,10 @@ export const Shape: Op<{ out_type: DType }> = defineOp<{ out_type: DType }>({
   inputs: { input: 'T' },
   outputs: { output: 'out_type' },
   attrs: { out_type: indexType('int32') },
-  shape: ([x]) => [[x.dims.length]],
+  shape([{ dims }], { out_type }) {
+    if (out_type === 'int64' || dims.every((size) => size < 2 ** 31)) return [[dims.length]]
+    throw invalid("a size is too large for int32. Set the attr out_type to 'int64'.")
+  },
   kernel: ([x], [y]) => copyAll({ dtype: y.dtype, dims: y.dims, storage: encode(x.dims, y.dtype) }, y),
   vjp: null,
   formula: constantFormula(tex`\operatorname{shape}(#0)`),

@@ -1,4 +1,4 @@
-import type { DType } from '../../shared/dtype.ts'
+import { type DType, isHalf } from '../../shared/dtype.ts'
 import { type Shape, sizeOf } from '../../shared/shape.ts'
 import { apply } from '../runtime/dispatch.ts'
 import { invalid } from '../runtime/errors.ts'
@@ -66,8 +66,16 @@ export const Sum: Op<Reduction> = reduction('Sum', ReduceOp.Sum, 'T', {
   formula: linearFormula(tex`\sum_i #0_i`, tex`\operatorname{broadcast}(#g)`, null),
 })
 
+/** A dtype that can hold a number of elements, which overflows float16 at 65,520. */
+function countingDType({ dtype }: Tensor): DType {
+  return isHalf(dtype) ? 'float32' : dtype
+}
+
 export const Mean: Op<Reduction> = reduction('Mean', ReduceOp.Mean, 'T', {
-  vjp: { input: (g, call) => spread(div(g, call.inputs[0].size / Math.max(g.size, 1)), call) },
+  vjp: {
+    input: (g, call) =>
+      spread(cast(div(cast(g, countingDType(g)), call.inputs[0].size / Math.max(g.size, 1)), g.dtype), call),
+  },
   jvp: 'linear',
   formula: linearFormula(tex`\frac{1}{n} \sum_i #0_i`, tex`\frac{1}{n} \operatorname{broadcast}(#g)`, null),
 })
@@ -92,8 +100,8 @@ export const Prod: Op<Reduction> = reduction(
 /** A tie is split evenly. */
 function shareOfExtreme(reduced: OpCall<Reduction>): Tensor {
   const [x] = reduced.inputs
-  const isExtreme = cast(call(Equal, x, aligned(reduced.outputs[0], reduced)), x.dtype)
-  return div(isExtreme, sum(isExtreme, reducedAxes(reduced.inputs), true))
+  const isExtreme = cast(call(Equal, x, aligned(reduced.outputs[0], reduced)), countingDType(x))
+  return cast(div(isExtreme, sum(isExtreme, reducedAxes(reduced.inputs), true)), x.dtype)
 }
 
 const SHARE = tex`\frac{[#0_i = #y]}{\sum_j [#0_j = #y]}`

@@ -5,7 +5,7 @@ import { invalid } from '../runtime/errors.ts'
 import type { Op, VjpRule } from '../runtime/op.ts'
 import { defineOp } from '../runtime/registry.ts'
 import type { Tensor } from '../runtime/tensor.ts'
-import { inverseOrder, reshape, sum, transpose } from './algebra.ts'
+import { inverseOrder, reshape, sum, transpose, zerosLike } from './algebra.ts'
 import { integerOf, listOf, normalizeAxes, normalizeAxis, sizesOf, upTo } from './shape-rules.ts'
 import { host, INDEX, linearFormula, tex } from './signatures.ts'
 import { block, copyBlock } from './strided.ts'
@@ -148,11 +148,18 @@ export const Tile: Op = defineOp({
     copyBlock(tiledShape(inputs), inputs[0], { offset: 0, strides }, y)
   },
   vjp: {
-    input: (g, { inputs }) =>
-      sum(
-        reshape(g, tiledShape(inputs)),
-        upTo(g.dims.length).map((axis) => 2 * axis),
-      ),
+    input(g, { inputs }) {
+      if (g.size === 0) return zerosLike(inputs[0])
+      // Axes of size 1 are left out, or twice the rank could be over the limit.
+      const split = tiledShape(inputs)
+      const kept = upTo(split.length).filter((axis) => split[axis] !== 1)
+      const repeats = upTo(kept.length).filter((place) => kept[place] % 2 === 0)
+      const tiles = reshape(
+        g,
+        kept.map((axis) => split[axis]),
+      )
+      return reshape(sum(tiles, repeats), inputs[0].dims)
+    },
   },
   jvp: 'linear',
   formula: linearFormula(tex`\operatorname{tile}(#0)`, tex`\sum_\text{tiles} #g`, null),

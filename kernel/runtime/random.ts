@@ -24,9 +24,62 @@ export function setSeed(seed: number): void {
   drawn = 0
 }
 
-/** A sequence that nothing has used since the last `setSeed`. */
+/** A layer draws its weights at its first call only, so they are kept apart from what every call draws. */
+type Purpose = 'ops' | 'weights'
+
+/** The streams that a function used, in order. */
+export type Draws = Readonly<Record<Purpose, RandomStream[]>>
+
+const freshStream = (): RandomStream => ({ key, stream: drawn++ })
+
+let source: (purpose: Purpose) => RandomStream = freshStream
+
+function drawingFrom<T>(inner: typeof source, body: () => T): T {
+  const outer = source
+  source = inner
+  try {
+    return body()
+  } finally {
+    source = outer
+  }
+}
+
+/** A sequence that nothing has used since the last `setSeed`, unless draws are being replayed. */
 export function nextStream(): RandomStream {
-  return { key, stream: drawn++ }
+  return source('ops')
+}
+
+/** Runs `body`, whose random numbers become weights. */
+export function drawingWeights<T>(body: () => T): T {
+  const outer = source
+  return drawingFrom(() => outer('weights'), body)
+}
+
+/** Runs `body`, and notes what it draws. */
+export function recordDraws<T>(body: () => T): [result: T, draws: Draws] {
+  const outer = source
+  const draws: Draws = { ops: [], weights: [] }
+  const noting = (purpose: Purpose): RandomStream => {
+    const stream = outer(purpose)
+    draws[purpose].push(stream)
+    return stream
+  }
+  return [drawingFrom(noting, body), draws]
+}
+
+/**
+ * Runs `body` with the random numbers of an earlier run, and then goes on as if it had drawn none. It has drawn alike
+ * if its ops used as many streams as before, and it made all of the same weights or none.
+ */
+export function replayDraws<T>(draws: Draws, body: () => T): [result: T, drewAlike: boolean] {
+  const state = randomState()
+  const used = { ops: 0, weights: 0 }
+  try {
+    const result = drawingFrom((purpose) => draws[purpose][used[purpose]++] ?? freshStream(), body)
+    return [result, used.ops === draws.ops.length && (used.weights === 0 || used.weights === draws.weights.length)]
+  } finally {
+    restoreRandomState(state)
+  }
 }
 
 /** The sequence for an op that was given its own seeds. */
@@ -42,15 +95,4 @@ export function randomState(): RandomStream {
 /** Goes on from a state that `randomState` gave, in this run or an earlier one. */
 export function restoreRandomState(state: RandomStream): void {
   ;({ key, stream: drawn } = state)
-}
-
-/** Runs `body` with the random numbers that followed `state`, and then goes on as if it had drawn none. */
-export function withRandomState<T>(state: RandomStream, body: () => T): T {
-  const current = randomState()
-  ;({ key, stream: drawn } = state)
-  try {
-    return body()
-  } finally {
-    ;({ key, stream: drawn } = current)
-  }
 }

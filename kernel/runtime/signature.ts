@@ -15,6 +15,15 @@ const ATTR_KINDS: Record<AttrKind, { description: string; accepts: (value: unkno
   },
 }
 
+/** Refuses the declaration of an attr, in a user's op, that calls could not be checked against. */
+export function checkAttrSpec(name: string, spec: AttrSpec): void {
+  if (!Object.hasOwn(ATTR_KINDS, spec?.type) || !Array.isArray(spec.allowed ?? [])) {
+    const kinds = Object.keys(ATTR_KINDS).join(', ')
+    throw invalid(`the attr ${name} must be declared as { type, default?, allowed?: […] }, with a type among ${kinds}.`)
+  }
+  if (spec.default !== undefined) attrValue(name, spec, spec.default)
+}
+
 function attrValue(name: string, spec: AttrSpec, value: unknown): unknown {
   if (value === undefined) {
     if (spec.default !== undefined) return spec.default

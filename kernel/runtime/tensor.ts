@@ -42,6 +42,7 @@ export class Tensor<out R extends Rank = AnyRank> {
 
   /** @internal */
   constructor(dims: Shape, dtype: DType, storage: Storage, home: Device) {
+    if (home === undefined) throw invalid('Make a tensor with tf.tensor(values), not with new.')
     this.dtype = dtype
     this.size = storage.length
     this.id = nextId++
@@ -74,7 +75,11 @@ export class Tensor<out R extends Rank = AnyRank> {
       throw invalid(`item() needs a tensor with one element, but this is ${typeOf(this)}. Use arraySync() for all.`)
     }
     hooks.recorder?.readOut(this)
-    return Number(valuesOf(this)[0])
+    const value = valuesOf(this)[0]
+    if (typeof value === 'bigint' && BigInt(Number(value)) !== value) {
+      throw invalid(`item() gives a number, which cannot hold ${value} exactly. dataSync()[0] is a bigint.`)
+    }
+    return Number(value)
   }
 
   /** A flat copy of the elements. Halves read as Float32Array, int64 as BigInt64Array and bool as Uint8Array. */

@@ -21,6 +21,9 @@ export class Variable<out R extends Rank = AnyRank> extends Tensor<R> {
 
   /** @internal */
   constructor(initial: Tensor, trainable: boolean, name: string | undefined) {
+    if (!(initial instanceof Tensor) || typeof trainable !== 'boolean') {
+      throw invalid('Make a variable with tf.variable(initial), not with new.')
+    }
     super(initial.dims, initial.dtype, initial.storage, currentDevice())
     this.owner = this
     this.trainable = trainable

@@ -10,6 +10,21 @@ const cyclic: unknown[] = []
 cyclic.push(cyclic)
 
 const REFUSALS: [call: () => unknown, message: string | RegExp][] = [
+  [() => new tf.Tensor([1], 'float32'), 'tf.tensor(values)'],
+  [() => new tf.Variable(vector), 'tf.variable(initial)'],
+  [() => tf.scalar(2n ** 60n + 1n).item(), 'cannot hold 1152921504606846977 exactly'],
+  [() => new tf.GradientTape({ persistent: 'false' }), 'persistent must be true or false'],
+  [() => new tf.GradientTape({ name: 5 }), 'name must be a string'],
+  [() => new tf.ForwardAccumulator(vector, vector, { batched: 0 }), 'batched must be true or false'],
+  [() => new tf.GradientTape(new Map([['persistent', true]])), 'but got a Map'],
+  [() => tf.execute('Squeeze', [matrix], [0]), 'the attrs of Squeeze as an object'],
+  [() => tf.meshgrid(vector, vector, null), 'tf.meshgrid takes the options { indexing }'],
+  [() => tf.linalg.bandPart(matrix, 1n, 0), 'numLower must be an integer'],
+  [() => tf.util.assert(false), 'An assertion failed'],
+  [() => tf.util.clamp(0, '1', 2), 'must be a number'],
+  [() => tf.util.sizeFromShape(), 'must be an array of integers'],
+  [() => tf.util.swap(vector, 0, 1), 'must be an array'],
+  [() => tf.metrics.sparseCategoricalAccuracy('a', matrix), 'must be a tensor'],
   [() => tf.tensor([[1, 2], [3]]), 'tf.tensor: the arrays are ragged: values[1] has 1 element, but values[0] has 2'],
   [() => tf.tensor([1, [2]]), 'values[1] has 1 element, but values[0] is a single value'],
   [() => tf.tensor([[1], 2]), 'values[1] is 2, but values[0] has 1'],

@@ -102,3 +102,69 @@ describe('recomputeGrad', () => {
     expect(values(tape.gradient(y, ones))).toEqual(values(y))
   })
 })
+
+describe('forward mode through a custom gradient whose body has no derivative', () => {
+  tf.registerOp({ name: 'Opaque', inputs: { x: 'T' }, outputs: { y: 'T' }, compute: ([t]) => t.exp() })
+  const opaque = (t) => tf.execute('Opaque', [t])[0]
+  const tangentOf = (body) => {
+    const accumulator = new tf.ForwardAccumulator(x, tf.scalar(2))
+    return values(accumulator.jvp(accumulator.record(body)))
+  }
+  const wrapped = (body) =>
+    tf.customGrad((t: tf.Tensor) => {
+      const value = body(t).add(0)
+      return { value, gradFunc: (dy) => dy.mul(value) }
+    })
+
+  test.each([opaque, tf.recomputeGrad((t: tf.Tensor) => t.exp())])('takes the tangent from gradFunc', (body) => {
+    expect(tangentOf(() => wrapped(body)(x))).toBe(values(2 * Math.exp(3)))
+  })
+
+  test('is refused where a tangent from inside the body is needed', () => {
+    expectError(() => tangentOf(() => tf.grad(wrapped(opaque))(x)), 'FAILED_PRECONDITION', /Opaque has no gradient/)
+    expectError(() => wrapped(() => tangentOf(() => [opaque(x), x][1]))(x), 'FAILED_PRECONDITION', /Opaque/)
+  })
+})
+
+describe('what recomputeGrad runs again', () => {
+  test('arguments may hold tensors in arrays and objects, which the caller may then change', () => {
+    const [y, state] = [tf.scalar(5), [x]]
+    const f = tf.recomputeGrad(([a]: tf.Tensor[], { b, scale }) => a.mul(b).mul(scale))
+    const body = () => {
+      state[0] = f(state, { b: y, scale: 2 })
+      return state
+    }
+    expect(gradientOf([x, y], body)).toEqual([10, 6])
+  })
+
+  test('variables count when they are frozen but watched, or returned as they are', () => {
+    const [frozen, plain] = [tf.variable(2, false), tf.variable(7)]
+    const f = tf.recomputeGrad((t: tf.Tensor) => [t.mul(frozen), plain])
+    expect(gradientOf([x, frozen, plain], () => f(x))).toEqual([2, 3, 1])
+  })
+
+  test('dropout has the same mask after a layer that made its weights in the first run', () => {
+    tf.setSeed(1)
+    const layer = tf.layers.dense({ units: 40 })
+    const f = tf.recomputeGrad((t: tf.Tensor) => tf.dropout(layer.apply(t), 0.5))
+    const tape = new tf.GradientTape()
+    const y = tape.record(() => f(tf.ones([1, 2])))
+    expect(values(tape.gradient(y, layer.trainableWeights[1]))).toEqual(values(y.notEqual(0).mul(2).flatten()))
+  })
+
+  test('a function that draws other random numbers the second time is refused', () => {
+    let weight
+    const f = tf.recomputeGrad((t: tf.Tensor) => tf.dropout(t.mul((weight ??= tf.randomNormal([9]))), 0.5))
+    expectError(() => tf.grad(f)(x), 'FAILED_PRECONDITION', /other random ops/)
+  })
+})
+
+test('checkGradients repeats the random numbers of layers, whether or not it is they that make the weights', () => {
+  tf.setSeed(1)
+  const dense = () => tf.layers.dense({ units: 20 })
+  const [kept, later] = [dense(), dense()]
+  const input = tf.ones([1, 2])
+  expect(tf.checkGradients((t) => tf.dropout(kept.apply(t), 0.5), [input]).ok).toBe(true)
+  expect(values(later.apply(input))).not.toEqual(values(kept.apply(input)))
+  expect(tf.checkGradients((t) => tf.dropout(dense().apply(t), 0.5), [input]).ok).toBe(true)
+})

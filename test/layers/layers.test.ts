@@ -315,3 +315,24 @@ test.each<[(layers: any) => unknown, RegExp]>([
   expect(() => action(tf.layers)).toThrow(tf.TapescopeError)
   expect(() => action(tf.layers)).toThrow(message)
 })
+
+test('a layer of your own finds what its fields hold in nested arrays, objects and maps', () => {
+  class Block extends tf.layers.Layer {
+    stages = [{ inner: [tf.layers.dense({ units: 2, name: 'inner' })] }]
+    gates: Map<string, unknown> = new Map([['out', tf.variable(1, true, 'gate')]])
+    call(x) {
+      return this.stages[0].inner[0].apply(x).mul(this.gates.get('out') as tf.Tensor)
+    }
+  }
+  const block = new Block()
+  block.gates.set('cycle', block.gates)
+  block.apply(tf.ones([1, 2]))
+  expect(block.trainableWeights.map(({ name }) => name).sort()).toEqual(['gate', 'inner/bias', 'inner/kernel'])
+})
+
+test('evaluate averages a model in half precision over many examples', () => {
+  const model = tf.sequential({ layers: [tf.layers.activation({ activation: 'linear', inputShape: [1] })] })
+  model.compile({ optimizer: 'sgd', loss: 'meanSquaredError' })
+  const zeros = tf.zeros([70_000, 1], 'float16')
+  expect((model.evaluate(zeros, zeros.add(2), { batchSize: 1000 }) as tf.Tensor).item()).toBe(4)
+})

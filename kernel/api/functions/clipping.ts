@@ -1,5 +1,8 @@
+import { inheritVariables } from '../../autodiff/named-gradients.ts'
+import { isRecord } from '../../autodiff/structure.ts'
 import { describeValue } from '../../runtime/errors.ts'
 import { type Scalar, Tensor } from '../../runtime/tensor.ts'
+import { Variable } from '../../runtime/variable.ts'
 import { badArgument, badCall, checkFinite } from '../arguments.ts'
 import { commonDType, inDType } from '../operands.ts'
 import { addN, div, maximum, mul } from './arithmetic.ts'
@@ -7,31 +10,34 @@ import { scalar } from './creation.ts'
 import { sqrt, square } from './math.ts'
 import { sum } from './reductions.ts'
 
-type Gradient = Tensor | null | undefined
+type Nested =
+  Tensor | null | undefined | Gradients | { readonly name: string; readonly tensor: Tensor | null | undefined }
 
-/** Gradients in an array or under keys, as tapes give them, or in any form that `applyGradients` takes. */
-type Gradients =
-  | readonly (Gradient | readonly Gradient[] | { readonly name: string; readonly tensor: Gradient })[]
-  | Readonly<Record<string, Gradient>>
+/** Gradients in arrays and objects, as tapes give them, or in any form that `applyGradients` takes. */
+type Gradients = readonly Nested[] | { readonly [key: string]: Nested }
 
 /** The same structure with each gradient changed, and with nulls, names and variables as they were. */
 function mapGradients(caller: string, gradients: Gradients, change: (gradient: Tensor) => Tensor): Gradients {
-  const changed = (gradient: unknown): Gradient => {
-    if (gradient == null) return gradient as Gradient
-    if (gradient instanceof Tensor) return change(gradient)
-    throw badCall(caller, `each gradient must be a tensor or null, but one is ${describeValue(gradient)}.`)
-  }
-  if (Array.isArray(gradients)) {
-    return gradients.map((item: unknown) => {
-      if (Array.isArray(item) && item.length === 2) return [changed(item[0]), item[1] as Gradient]
-      const { name, tensor } = (item ?? {}) as { name?: unknown; tensor?: unknown }
-      return typeof name === 'string' && !(item instanceof Tensor) ? { name, tensor: changed(tensor) } : changed(item)
-    })
-  }
-  if (typeof gradients !== 'object' || gradients === null || gradients instanceof Tensor || gradients instanceof Map) {
+  if (!Array.isArray(gradients) && !isRecord(gradients)) {
     throw badArgument(caller, 'the gradients', 'an array or an object of tensors, as in [gradient]', gradients)
   }
-  return Object.fromEntries(Object.entries(gradients).map(([key, gradient]) => [key, changed(gradient)]))
+  const changed = (item: unknown, holders: readonly unknown[]): unknown => {
+    if (item == null) return item
+    if (item instanceof Tensor) return change(item)
+    if (holders.includes(item)) throw badCall(caller, 'the gradients contain themselves.')
+    const member = (inner: unknown): unknown => changed(inner, [...holders, item])
+    const isEntry = holders.length > 0
+    if (Array.isArray(item)) {
+      return isEntry && item.length === 2 && item[1] instanceof Variable ? [member(item[0]), item[1]] : item.map(member)
+    }
+    if (!isRecord(item))
+      throw badCall(caller, `each gradient must be a tensor or null, but one is ${describeValue(item)}.`)
+    if (isEntry && typeof item.name === 'string') return { name: item.name, tensor: member(item.tensor) }
+    const copy = Object.fromEntries(Object.entries(item).map(([key, inner]) => [key, member(inner)]))
+    inheritVariables(copy, item)
+    return copy
+  }
+  return changed(gradients, []) as Gradients
 }
 
 function listGradients(caller: string, gradients: Gradients): Tensor[] {

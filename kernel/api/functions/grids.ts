@@ -1,4 +1,5 @@
 // Functions that lay given values out in a larger tensor.
+import { checkOptions } from '../../autodiff/options.ts'
 import type { AnyRank, Rank } from '../../runtime/rank.ts'
 import type { Tensor } from '../../runtime/tensor.ts'
 import { checkChoice, checkRank, checkShape } from '../arguments.ts'
@@ -20,7 +21,9 @@ export function diag(x: Operand): Tensor {
 /**
  * The coordinates of every point of a grid. With the default 'xy' indexing x varies along a row, and with 'ij' y does.
  */
-export function meshgrid(x?: Operand, y?: Operand, { indexing = 'xy' }: { indexing?: 'xy' | 'ij' } = {}): Tensor[] {
+export function meshgrid(x?: Operand, y?: Operand, options: { indexing?: 'xy' | 'ij' } = {}): Tensor[] {
+  checkOptions('tf.meshgrid', options, ['indexing'])
+  const { indexing = 'xy' } = options
   const isCartesian = checkChoice('meshgrid', 'indexing', indexing, ['xy', 'ij']) === 'xy'
   if (x === undefined) return []
   if (y === undefined) return [clone(toTensor('meshgrid', x))]

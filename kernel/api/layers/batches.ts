@@ -9,6 +9,7 @@ import { add, div, mul } from '../functions/arithmetic.ts'
 import { mean } from '../functions/reductions.ts'
 import { reshape } from '../functions/shaping.ts'
 import { slice } from '../functions/slicing.ts'
+import { commonDType, inDType } from '../operands.ts'
 import type { Compiled } from './compile.ts'
 import type { Sequential } from './sequential.ts'
 
@@ -59,6 +60,11 @@ function averaged(values: Tensor): Tensor {
   return values.rank === 0 ? values : mean(values)
 }
 
+/** A sum over a data set would overflow or stall in half precision. */
+function summable(values: Tensor): Tensor {
+  return inDType(values, commonDType(values.dtype, 'float32'))
+}
+
 function lossOf({ loss }: Compiled, { y, weights }: Examples, output: Tensor): Tensor {
   return scope('loss', () => {
     const losses = loss(y, output)
@@ -101,7 +107,7 @@ export function evaluate(model: Sequential, compiled: Compiled, examples: Exampl
       const batch = mapExamples(examples, (all) => rowsOf(all, start, batchSize))
       const output = model.apply(batch.x)
       const results = [lossOf(compiled, batch, output), ...metricsOf(compiled, batch, output)]
-      totals = results.map((result, index) => add(mul(result, batch.x.dims[0]), totals[index] ?? 0))
+      totals = results.map((result, index) => add(mul(summable(result), batch.x.dims[0]), totals[index] ?? 0))
     }
     return totals.map((total) => div(total, count))
   })

@@ -1,7 +1,9 @@
 import { type DType, DTYPES, isFloat } from '../../../shared/dtype.ts'
 import { formatShape, sameShape } from '../../../shared/shape.ts'
+import { isRecord } from '../../autodiff/structure.ts'
 import { badState, describeValue, invalid, type TapescopeError } from '../../runtime/errors.ts'
 import { withObservers } from '../../runtime/observers.ts'
+import { drawingWeights } from '../../runtime/random.ts'
 import { scope } from '../../runtime/scope.ts'
 import { assertTensor, Tensor, typeOf } from '../../runtime/tensor.ts'
 import { Variable } from '../../runtime/variable.ts'
@@ -72,9 +74,16 @@ export function shapesAgree(a: readonly (number | null)[], b: readonly (number |
   return a.length === b.length && a.every((size, axis) => axis === 0 || (size ?? b[axis]) === (b[axis] ?? size))
 }
 
+/** What an array, a plain object or a map holds, by key. Anything else holds nothing. */
+function membersOf(holder: unknown): Iterable<[unknown, unknown]> {
+  if (Array.isArray(holder) || holder instanceof Map) return holder.entries()
+  return isRecord(holder) ? Object.entries(holder) : []
+}
+
 /**
  * A function with weights, which it makes when it first learns the shape of its input. To write your own, extend this
- * with `call`, and if need be `build` and `computeOutputShape`. Layers and variables in its fields count as its own.
+ * with `call`, and if need be `build` and `computeOutputShape`. Layers and variables in its fields count as its own,
+ * also inside arrays, plain objects and maps.
  */
 export abstract class Layer {
   readonly name: string
@@ -304,7 +313,7 @@ export abstract class Layer {
   #build(shape: LayerShape): void {
     const kept = this.#added.length
     try {
-      scope(this.name, () => this.#makeWeights(shape))
+      scope(this.name, () => drawingWeights(() => this.#makeWeights(shape)))
     } catch (error) {
       this.#added.length = kept
       throw error
@@ -336,15 +345,20 @@ export abstract class Layer {
   }
 
   #fields(): [string, Variable | Layer][] {
-    const entries = Object.entries(this).flatMap(([key, value]): [string, unknown][] =>
-      Array.isArray(value) ? value.map((item, index) => [`${key}/${index}`, item]) : [[key, value]],
-    )
-    return entries.filter((entry): entry is [string, Variable | Layer] => {
-      const [, part] = entry
-      return (
-        part instanceof Layer || (part instanceof Variable && !this.#added.some(({ variable }) => variable === part))
-      )
-    })
+    const found: [string, Variable | Layer][] = []
+    const visited = new Set<unknown>()
+    const visit = (value: unknown, path: string): void => {
+      if (value instanceof Layer || value instanceof Variable) {
+        if (!this.#added.some(({ variable }) => variable === value)) found.push([path, value])
+      } else if (!visited.has(value)) {
+        visited.add(value)
+        for (const [key, member] of membersOf(value)) {
+          if (typeof member === 'object') visit(member, `${path}/${String(key)}`)
+        }
+      }
+    }
+    for (const [key, value] of Object.entries(this)) visit(value, key)
+    return found
   }
 
   /** This layer and all within it, each once. */

@@ -9,7 +9,7 @@ import { abs, clipByValue, log, log1p, neg, rsqrt, square } from '../functions/m
 import { argMax, max, mean, sum } from '../functions/reductions.ts'
 import { reshape } from '../functions/shaping.ts'
 import { sparseSoftmaxCrossEntropy } from '../namespaces/losses.ts'
-import { inDType } from '../operands.ts'
+import { inDType, toTensor } from '../operands.ts'
 import { Reduction } from '../reduction.ts'
 
 /** Keeps logarithms and quotients finite. */
@@ -112,7 +112,9 @@ export function categoricalAccuracy(yTrue: Tensor, yPred: Tensor): Tensor {
 
 /** 1 for each row whose greatest prediction is at the index that its label gives, and 0 for the others. */
 export function sparseCategoricalAccuracy(yTrue: Tensor, yPred: Tensor): Tensor {
-  return inDType(equal(classIndices('metrics.sparseCategoricalAccuracy', yTrue, yPred), argMax(yPred, -1)), 'float32')
+  const caller = 'metrics.sparseCategoricalAccuracy'
+  const labels = classIndices(caller, toTensor(caller, yTrue), toTensor(caller, yPred))
+  return inDType(equal(labels, argMax(yPred, -1)), 'float32')
 }
 
 /** Of the places where `basis` is 1 and `other` is 0 or 1, the share where `other` is 1. */

@@ -26,7 +26,7 @@ function checkMatrices(caller: string, x: Tensor): Tensor {
 function bandWidth(name: string, width: number | Tensor): Tensor {
   const caller = 'linalg.bandPart'
   if (width instanceof Tensor) return toIndices(caller, width, name)
-  return setting(checkInteger(caller, name, Math.max(width, -1), -1))
+  return setting(checkInteger(caller, name, typeof width === 'number' ? Math.max(width, -1) : width, -1))
 }
 
 /**

@@ -5,7 +5,7 @@ import { sizeOf } from '../../../shared/shape.ts'
 import { invalid } from '../../runtime/errors.ts'
 import { nextStream } from '../../runtime/random.ts'
 import { checkAllocation } from '../../runtime/storage.ts'
-import { badArgument, badCall, checkFinite, checkInteger } from '../arguments.ts'
+import { badArgument, badCall, checkFinite, checkInteger, checkIntegers } from '../arguments.ts'
 import { lacking } from '../lacking.ts'
 
 /** An array or a typed array. */
@@ -41,7 +41,7 @@ function shuffleTogether(caller: string, arrays: readonly Shuffled[]): void {
   const draw = uniformDraws(length)
   for (let last = length - 1; last > 0; last--) {
     const other = Math.floor(draw() * (last + 1))
-    for (const array of arrays) swap(array, last, other)
+    for (const array of arrays) exchange(array, last, other)
   }
 }
 
@@ -70,6 +70,12 @@ export function randUniform(a: number, b: number): number {
 
 /** Exchanges two elements of an array. */
 export function swap(array: Shuffled, left: number, right: number): void {
+  if (!Array.isArray(array) && !types.isTypedArray(array))
+    throw badArgument('util.swap', 'the first argument', 'an array', array)
+  exchange(array, left, right)
+}
+
+function exchange(array: Shuffled, left: number, right: number): void {
   const held = array[left]
   array[left] = array[right]
   array[right] = held
@@ -77,7 +83,7 @@ export function swap(array: Shuffled, left: number, right: number): void {
 
 /** Throws an error with the message unless the condition holds. */
 export function assert(condition: boolean, message: string | (() => string)): void {
-  if (!condition) throw invalid(typeof message === 'function' ? message() : message)
+  if (!condition) throw invalid(String((typeof message === 'function' ? message() : message) ?? 'An assertion failed.'))
 }
 
 /** Whether two flat arrays, such as shapes, have the same elements. */
@@ -88,11 +94,13 @@ export function arraysEqual(a: ArrayLike<unknown> | null, b: ArrayLike<unknown> 
 
 /** The number of elements in a tensor of that shape. */
 export function sizeFromShape(shape: readonly number[]): number {
-  return sizeOf(shape)
+  return sizeOf(checkIntegers('util.sizeFromShape', 'the shape', shape))
 }
 
 /** `x`, limited to the range from `min` to `max`. Note that it is the middle argument. */
 export function clamp(min: number, x: number, max: number): number {
+  const stray = [min, x, max].findIndex((value) => typeof value !== 'number')
+  if (stray >= 0) throw badArgument('util.clamp', 'each argument', 'a number', [min, x, max][stray])
   return Math.max(min, Math.min(x, max))
 }
 
