@@ -6,8 +6,9 @@ import type { Variable } from '../runtime/variable.ts'
 import type { Archive } from './archive.ts'
 import { firstElement } from './elements.ts'
 import { type Entry, frozen } from './journal.ts'
-import { nameTensor, type Provenance, type Scope } from './provenance.ts'
+import { nameTensor, type Provenance } from './provenance.ts'
 import type { Run } from './run.ts'
+import { scopes } from './scopes.ts'
 import { ENTRY_BYTES, type Mark, Segment } from './segment.ts'
 import { sites } from './sites.ts'
 
@@ -32,7 +33,8 @@ export class Capture implements Recorder {
   hasNewVariables: boolean = false
   private readonly archive: Archive
   private readonly onProgress: () => void
-  private scope: Scope | undefined = undefined
+  /** The depth of `scopes` outside each open `tf.scope`. */
+  private readonly scopeDepths: number[] = []
   /** How many tapes, backward passes and updates are open. No cut is made inside one. */
   private depth: number = 0
   /** Where the segment's last derivative or update ended. */
@@ -100,11 +102,11 @@ export class Capture implements Recorder {
   }
 
   scopeStarted(name: string): void {
-    this.scope = { name, parent: this.scope }
+    this.scopeDepths.push(scopes.enter(name))
   }
 
   scopeEnded(): void {
-    this.scope = this.scope?.parent
+    scopes.unwindTo(this.scopeDepths.pop() ?? 0)
   }
 
   recordingStarted(tape: Differentiator): void {
@@ -185,7 +187,7 @@ export class Capture implements Recorder {
   }
 
   private provenance(origin: Origin): Provenance {
-    return { origin, site: sites.current, scope: this.scope, name: undefined }
+    return { origin, site: sites.current, scope: scopes.current(), name: undefined }
   }
 
   private append(entry: Entry, elementBytes: number = 0): void {

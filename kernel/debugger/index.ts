@@ -8,6 +8,7 @@ import { Capture } from './capture.ts'
 import { lineageOf, placeOf } from './lineage.ts'
 import { nameMembers, nameTensor } from './provenance.ts'
 import { Run } from './run.ts'
+import { scopes } from './scopes.ts'
 import { Segment } from './segment.ts'
 
 const EMIT_INTERVAL_MS = 250
@@ -61,7 +62,11 @@ export class FlightRecorder {
 
   /** Runs may nest, as when the console is used while a cell waits. */
   beginRun({ source, label }: { source: string; label: string }): void {
-    if (this.captures.length === 1) this.capture.seal()
+    if (this.captures.length === 1) {
+      this.capture.seal()
+      // An uncaught exception leaves its calls open.
+      scopes.unwindTo(0)
+    }
     this.captures.push(this.newCapture(source, label))
     this.useInnermost()
     this.lastEmit = performance.now()

@@ -45,7 +45,7 @@ export class Indexer {
   private readonly scopes = new Interned<Scope, Recording['scopes'][number]>()
   private readonly tapes: Recording['tapes'][number][] = []
   private readonly tapeRows = new WeakMap<Differentiator, number>()
-  private readonly ops = new ColumnBuilder('type', 'phase', 'step', 'site', 'scope', 'device', 'attrs')
+  private readonly ops = new ColumnBuilder('type', 'phase', 'step', 'site', 'scope', 'device', 'attrs', 'ticks')
   private readonly inputs = new ListsBuilder()
   private readonly outputs = new ListsBuilder()
   private readonly passes: Pass[] = []
@@ -231,6 +231,7 @@ export class Indexer {
       scope: this.scope(provenance?.scope),
       device: values.string(call.device.name),
       attrs: this.attrsRow(call),
+      ticks: call.ticks ?? 0,
     })
     call.inputs.forEach((input, position) => {
       this.inputs.add(op, inputOf(call, position).host ? NONE : values.rowOf(input))

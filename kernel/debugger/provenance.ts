@@ -2,7 +2,7 @@ import { types } from 'node:util'
 import type { Origin } from '../../shared/recording/format.ts'
 import { Tensor } from '../runtime/tensor.ts'
 
-/** One entry into `tf.scope`. */
+/** One entry into `tf.scope`, or one call of a named function of the user's. */
 export interface Scope {
   readonly name: string
   readonly parent: Scope | undefined

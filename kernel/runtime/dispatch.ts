@@ -1,3 +1,5 @@
+import { performance } from 'node:perf_hooks'
+import { TICKS_PER_MS } from '../../shared/recording/format.ts'
 import type { Device } from './device.ts'
 import { TapescopeError } from './errors.ts'
 import { hooks } from './hooks.ts'
@@ -44,6 +46,7 @@ function prepareInputs(op: Op, given: readonly Tensor[], device: Device, isKept:
 }
 
 const MAX_LISTED_INPUTS = 6
+const MAX_TICKS = 2 ** 31 - 1
 
 /** Shape rules and kernels say only what is wrong; this adds the op and its operands. */
 export function inOp(op: Op, inputs: readonly Tensor[], error: unknown): unknown {
@@ -75,16 +78,19 @@ export function dispatch<A extends Attrs>(op: Op<A>, given: readonly Tensor[], g
   hooks.poll?.()
   const isKept = observers.active.length > 0 || hooks.recorder !== undefined
   let device, inputs, attrs, outputs
+  let ticks = 0
   try {
     checkInputs(op, given)
     attrs = resolveAttrs(op, givenAttrs)
     device = currentDevice()
     inputs = prepareInputs(op, given, device, isKept)
+    const started = hooks.recorder === undefined ? undefined : performance.now()
     outputs = device.execute(op, inputs, attrs)
+    if (started !== undefined) ticks = Math.min(MAX_TICKS, (performance.now() - started) * TICKS_PER_MS) | 0
   } catch (error) {
     throw inOp(op, given, error)
   }
-  if (isKept) announce({ op, inputs, outputs, attrs, device })
+  if (isKept) announce({ op, inputs, outputs, attrs, device, ticks })
   return outputs
 }
 

@@ -45,6 +45,8 @@ export interface OpCall<A extends Attrs = Attrs> {
   readonly attrs: A
   /** @internal */
   readonly device: Device
+  /** How long it took, in `TICKS_PER_MS`, if a recorder was listening. @internal */
+  readonly ticks?: number
 }
 
 /**

@@ -1,3 +1,4 @@
+import { scopes } from '../debugger/scopes.ts'
 import { sites } from '../debugger/sites.ts'
 import type { Position } from './transform/positions.ts'
 
@@ -46,9 +47,26 @@ export class Probes {
     return value
   }
 
+  /** A named function starts, and its ops fold under its name. The result is for `unwind`. */
+  call(name: string): number {
+    return scopes.enter(name)
+  }
+
+  /** A `try` starts. The result is for `unwind`. */
+  depth(): number {
+    return scopes.depth
+  }
+
+  /** A named function returns, or an exception has been caught. */
+  unwind<Value>(depth: number, value: Value): Value {
+    scopes.unwindTo(depth)
+    return value
+  }
+
   /** An `await` ended. A run that was interrupted while it waited must not go on, however much later this is. */
   resume<Value>(value: Value): Value {
     this.host.stopIfInterrupted()
+    scopes.unwindTo(0)
     return value
   }
 

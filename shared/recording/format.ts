@@ -4,6 +4,9 @@ import type { Shape } from '../shape.ts'
 /** Stands in an index column for "no such row". */
 export const NONE = -1
 
+/** Durations are whole tenths of a microsecond, which an integer column holds for up to three minutes. */
+export const TICKS_PER_MS = 10_000
+
 /** A place in the user's code. `source` is a cell's id or a file's path, and lines count from 1. */
 export interface Site {
   readonly source: string
@@ -77,6 +80,8 @@ export interface OpTable extends Columns<
   | 'scope'
   | 'device'
   | 'attrs'
+  /** How long the device took, in `TICKS_PER_MS`. */
+  | 'ticks'
 > {
   /** Values, by position. A setting such as an axis is NONE here, and is found among the attrs. */
   readonly inputs: Lists
@@ -121,7 +126,7 @@ export interface Recording {
   readonly shapes: readonly Shape[]
   readonly opTypes: readonly OpType[]
   readonly attrs: readonly Readonly<Record<string, AttrValue>>[]
-  /** One for each time that `tf.scope` was entered. */
+  /** One for each time that `tf.scope` was entered or a named function was called, if it ran an op. */
   readonly scopes: readonly { readonly name: string; readonly parent: number }[]
   readonly tapes: readonly { readonly kind: 'tape' | 'accumulator'; readonly name: string | undefined }[]
   readonly values: ValueTable

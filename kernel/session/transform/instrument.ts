@@ -4,12 +4,15 @@ import type * as ast from 'acorn'
 import { ancestor } from 'acorn-walk'
 import type MagicString from 'magic-string'
 import { namesIn } from './bindings.ts'
+import { foldingName } from './function-names.ts'
 import type { ParsedSource } from './parse.ts'
 import { type Position, positionMapper } from './positions.ts'
 
 /** The variable through which rewritten code reaches its probes. */
 export const PROBES = '__tapescope'
 const CALLER_SITE = '__tapescopeSite'
+const CALLER_DEPTH = '__tapescopeDepth'
+const TRY_DEPTH = '__tapescopeTry'
 
 /** Expressions that are never a tensor. Wrapping a function or class would also cost it its inferred name. */
 const UNNAMED = new Set([
@@ -90,6 +93,15 @@ export function instrument(text: MagicString, { program, mappings }: ParsedSourc
     text.appendLeft(body.end - 1, `;${PROBES}.leave(${CALLER_SITE})`)
   }
 
+  function markCall({ body }: ast.Function, name: string): void {
+    const call = `${PROBES}.call(${JSON.stringify(name)})`
+    if (body.type !== 'BlockStatement') return wrap(text, body, `${PROBES}.unwind(${call}, `, ')')
+    const first = body.body.find((statement) => !('directive' in statement))
+    if (first === undefined) return
+    text.prependRight(first.start, `;const ${CALLER_DEPTH} = ${call};`)
+    text.appendLeft(body.end - 1, `;${PROBES}.unwind(${CALLER_DEPTH})`)
+  }
+
   ancestor(program, {
     CallExpression: tagCall,
     NewExpression: tagCall,
@@ -98,8 +110,22 @@ export function instrument(text: MagicString, { program, mappings }: ParsedSourc
     ForOfStatement: guardLoop,
     WhileStatement: guardLoop,
     DoWhileStatement: guardLoop,
-    Function: restoreSiteOnReturn,
-    ReturnStatement(node) {
+    Function(node, _, ancestors) {
+      const name = foldingName(ancestors)
+      if (name !== undefined) markCall(node, name)
+      restoreSiteOnReturn(node)
+    },
+    TryStatement(node) {
+      for (const block of [node.handler?.body, node.finalizer]) {
+        if (block) text.appendLeft(block.start + 1, `${PROBES}.unwind(${TRY_DEPTH});`)
+      }
+      wrap(text, node, `{const ${TRY_DEPTH} = ${PROBES}.depth();`, '}')
+    },
+    ReturnStatement(node, _, ancestors) {
+      if (foldingName(ancestors.slice(0, ancestors.findLastIndex(isFunction) + 1)) !== undefined) {
+        if (node.argument) wrap(text, node.argument, ` ${PROBES}.unwind(${CALLER_DEPTH}, `, ')')
+        else wrap(text, node, `{${PROBES}.unwind(${CALLER_DEPTH});`, '}')
+      }
       if (node.argument) wrap(text, node.argument, ` ${PROBES}.leave(${CALLER_SITE}, `, ')')
       else wrap(text, node, `{${PROBES}.leave(${CALLER_SITE});`, '}')
     },
