@@ -1,6 +1,8 @@
+import { answerAboutElements } from '../../shared/recording/element-requests.ts'
+import { HISTOGRAM_BINS } from '../../shared/recording/elements.ts'
 import type { TapeRequest, TapeResponse } from '../../shared/recording/messages.ts'
-import { formatShape } from '../../shared/shape.ts'
-import { windowOf } from './elements.ts'
+import { histogramOf } from '../runtime/native/statistics.ts'
+import { bytesOf } from './elements.ts'
 import { originOfNonFinite, type Place, placeOf } from './lineage.ts'
 import { pathShares } from './path-shares.ts'
 import type { Segment } from './segment.ts'
@@ -35,7 +37,6 @@ export function answerFrom(
 
   const operand = values.operand(request.value)
   if (operand === undefined) return unavailable('The elements were released to keep within the memory budget.')
-  const window = windowOf(operand, request.start, request.rows, request.columns)
-  if (window !== undefined) return { type: 'window', window }
-  return unavailable(`A tensor of shape ${formatShape(operand.dims)} has no element ${formatShape(request.start)}.`)
+  const count = (low: number, high: number): Float64Array => histogramOf(operand, low, high, HISTOGRAM_BINS)
+  return answerAboutElements(request, bytesOf(operand), () => values.summary(request.value), count)
 }

@@ -1,6 +1,5 @@
-import type { ElementWindow } from '../../shared/recording/messages.ts'
+import type { TensorBytes } from '../../shared/recording/elements.ts'
 import type { Summary } from '../../shared/recording/summary.ts'
-import { stridesOf } from '../../shared/shape.ts'
 import type { Operand } from '../runtime/native/launch.ts'
 import { statisticsOf } from '../runtime/native/statistics.ts'
 import type { Storage } from '../runtime/storage.ts'
@@ -35,23 +34,6 @@ export function summarize(tensor: Operand): Summary {
   return summary
 }
 
-/** A block of the last two axes, or undefined if `start` is not the position of an element. */
-export function windowOf(
-  tensor: Operand,
-  start: readonly number[],
-  maxRows: number,
-  maxColumns: number,
-): ElementWindow | undefined {
-  const { dims } = tensor
-  if (start.length !== dims.length || start.some((index, axis) => index >= dims[axis])) return undefined
-  const remaining = (axis: number): number => (axis < 0 ? 1 : dims[axis] - start[axis])
-  const rows = Math.min(maxRows, remaining(dims.length - 2))
-  const columns = Math.min(maxColumns, remaining(dims.length - 1))
-  const offset = stridesOf(dims).reduce((sum, stride, axis) => sum + stride * start[axis], 0)
-  const elements = tensor.dtype === 'int64' ? new BigInt64Array(rows * columns) : new Float64Array(rows * columns)
-  for (let row = 0; row < rows; row++) {
-    const line = elementsAt(tensor, offset + row * (dims.at(-1) ?? 1), columns)
-    for (let column = 0; column < columns; column++) elements[row * columns + column] = line[column]
-  }
-  return { rows, columns, elements }
+export function bytesOf({ dtype, dims, storage }: Operand): TensorBytes {
+  return { dtype, shape: dims, bytes: new DataView(storage.buffer, storage.byteOffset, storage.byteLength) }
 }

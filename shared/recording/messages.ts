@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import type { Plane } from './elements.ts'
 import type { Recording } from './format.ts'
 import type { PathShares } from './paths.ts'
 import type { Summary } from './summary.ts'
@@ -47,6 +48,9 @@ export const MAX_WINDOW_SIDE = 256
 
 const index = z.int().nonnegative()
 const side = z.int().min(1).max(MAX_WINDOW_SIDE)
+const planeSide = z
+  .object({ count: z.int().positive(), stride: index, step: z.int().positive() })
+  .refine(({ count, step }) => count <= step * MAX_WINDOW_SIDE)
 
 export const tapeRequestSchema = z.discriminatedUnion('type', [
   /** The structure of a recording. The kernel keeps the last few that were opened for as long as it can. */
@@ -61,6 +65,17 @@ export const tapeRequestSchema = z.discriminatedUnion('type', [
     rows: side,
     columns: side,
   }),
+  /** A grid of elements along any two axes, whose first is at the row-major position `offset`. */
+  z.object({
+    type: z.literal('plane'),
+    recording: index,
+    value: index,
+    offset: index,
+    rows: planeSide,
+    columns: planeSide,
+  }),
+  /** A histogram of the finite elements, from the least to the greatest. */
+  z.object({ type: z.literal('bins'), recording: index, value: index }),
   /** Where the tensor with this runtime id was made. */
   z.object({ type: z.literal('locate'), tensor: index }),
   /** Makes a recording of all that a tensor was computed from, across runs. The answer is a `locate`. */
@@ -92,6 +107,8 @@ export type TapeResponse =
   | { readonly type: 'open'; readonly recording: Recording; readonly info: RecordingInfo }
   | { readonly type: 'summaries'; readonly summaries: readonly Summary[] }
   | { readonly type: 'window'; readonly window: ElementWindow }
+  | { readonly type: 'plane'; readonly plane: Plane }
+  | { readonly type: 'bins'; readonly counts: Float64Array }
   | { readonly type: 'paths'; readonly shares: PathShares }
   | { readonly type: 'locate'; readonly recording: number; readonly value: number }
   /** `message` is a sentence for the user: what was asked for is no longer kept, or never existed. */

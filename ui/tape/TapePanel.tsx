@@ -7,10 +7,11 @@ import { PassPicker, RecordingPicker } from './RecordingPicker.tsx'
 import { Connection, current } from './state/connection.ts'
 import type { TapeSource } from './state/source.ts'
 import { type Tab, useTape } from './state/store.ts'
+import { TensorView } from './tensor/TensorView.tsx'
 import { onReplayKey, Timeline } from './timeline/Timeline.tsx'
 import './tape.css'
 
-const TABS: readonly Tab[] = ['Graph', 'Ops']
+const TABS: readonly Tab[] = ['Graph', 'Ops', 'Tensor']
 
 function Tabs({ panelId }: { panelId: string }): ReactElement {
   const active = useTape((state) => state.tab)
@@ -54,7 +55,7 @@ function NothingRecorded(): ReactElement {
 export function TapePanel({ source }: { source: TapeSource }): ReactElement {
   const shown = useTape((state) => state.shown)
   const tab = useTape((state) => state.tab)
-  const View = tab === 'Graph' ? GraphView : OpsTable
+  const View = { Graph: GraphView, Ops: OpsTable, Tensor: TensorView }[tab]
   const panelId = useId()
   useEffect(() => {
     const connection = new Connection(source)

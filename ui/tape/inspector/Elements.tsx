@@ -1,9 +1,10 @@
+import { Maximize2 } from 'lucide-react'
 import type { ReactElement } from 'react'
 import { NONE } from '../../../shared/recording/format.ts'
 import type { ElementWindow } from '../../../shared/recording/messages.ts'
 import { formatShape } from '../../../shared/shape.ts'
 import { formatNumber } from '../format.ts'
-import type { Shown } from '../state/store.ts'
+import { type Shown, useTape } from '../state/store.ts'
 import { useWindow } from './use-elements.ts'
 
 const MAX_CELL_LENGTH = 7
@@ -38,6 +39,7 @@ function Cell({
 /** A few elements around the picked one, each over its gradient. Only they are fetched, whatever the tensor's size. */
 export function Elements({ shown, value, time, element, onPick }: Props): ReactElement {
   const { history } = shown
+  const isEnlarged = useTape((state) => state.tab === 'Tensor')
   const shape = history.shapeOf(value)
   const gradient = history.gradientOf(value, time).value
   const derivative = gradient === NONE ? history.tangentOf(value) : gradient
@@ -77,6 +79,17 @@ export function Elements({ shown, value, time, element, onPick }: Props): ReactE
             onChange={(event) => move(axis, event.target.valueAsNumber)}
           />
         ))}
+        {!isEnlarged && (
+          <button
+            className="tape-link"
+            style={{ marginLeft: 'auto', display: 'flex' }}
+            aria-label="Show the heatmap and histogram"
+            title="Show the heatmap and histogram"
+            onClick={() => useTape.setState({ tab: 'Tensor' })}
+          >
+            <Maximize2 size={13} />
+          </button>
+        )}
       </h3>
       {typeof values === 'string' ? (
         <p>{values}</p>

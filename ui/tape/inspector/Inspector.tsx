@@ -1,6 +1,7 @@
-import { type ReactElement, useState } from 'react'
+import type { ReactElement } from 'react'
 import { NONE } from '../../../shared/recording/format.ts'
 import { sizeOf } from '../../../shared/shape.ts'
+import { pickElement, usePickedElement } from '../state/picked.ts'
 import { type Shown, useTape } from '../state/store.ts'
 import { Derivation } from './Derivation.tsx'
 import { Elements } from './Elements.tsx'
@@ -10,16 +11,13 @@ import './inspector.css'
 
 function Selected({ shown, value }: { shown: Shown; value: number }): ReactElement {
   const time = useTape((state) => state.time)
-  // The pick outlasts the selection, so that one element can be followed from op to op.
-  const [picked, setPicked] = useState<number[]>([])
   const shape = shown.history.shapeOf(value)
-  const isValid = picked.length === shape.length && picked.every((index, axis) => index < shape[axis])
-  const props = { shown, value, time, element: isValid ? picked : shape.map(() => 0) }
+  const props = { shown, value, time, element: usePickedElement(shape) }
   return (
     <>
       <Derivation key={value} {...props} />
       <Statistics {...props} />
-      {sizeOf(shape) > 1 && <Elements {...props} onPick={setPicked} />}
+      {sizeOf(shape) > 1 && <Elements {...props} onPick={pickElement} />}
     </>
   )
 }

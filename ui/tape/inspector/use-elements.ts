@@ -1,36 +1,40 @@
 import { useEffect, useState } from 'react'
 import { NONE } from '../../../shared/recording/format.ts'
-import type { ElementWindow } from '../../../shared/recording/messages.ts'
+import type { ElementWindow, ResponseTo, TapeRequest } from '../../../shared/recording/messages.ts'
 import { type Shape, sizeOf } from '../../../shared/shape.ts'
 import { ask, reasonOf } from '../state/source.ts'
 import type { Shown } from '../state/store.ts'
 
+/** The answer to a request, or why there is none. Undefined while it loads, and for no request. */
+export function useAnswer<Request extends TapeRequest>(
+  { source }: Shown,
+  request: Request | undefined,
+): ResponseTo<Request> | string | undefined {
+  const key = JSON.stringify(request ?? null)
+  const [loaded, setLoaded] = useState<{ key: string; result: ResponseTo<Request> | string }>()
+  useEffect(() => {
+    const asked = JSON.parse(key) as Request | null
+    if (asked === null) return
+    let isCurrent = true
+    void ask(source, asked)
+      .catch(reasonOf)
+      .then((result) => isCurrent && setLoaded({ key, result }))
+    return () => void (isCurrent = false)
+  }, [source, key])
+  return loaded?.key === key ? loaded.result : undefined
+}
+
 /** A block of a value's elements, or why there is none. Undefined while it loads, and for NONE. */
 export function useWindow(
-  { source, info }: Shown,
+  shown: Shown,
   value: number,
   start: readonly number[],
   rows: number,
   columns: number,
 ): ElementWindow | string | undefined {
-  const key = JSON.stringify({ recording: info.id, value, start, rows, columns })
-  const [loaded, setLoaded] = useState<{ key: string; result: ElementWindow | string }>()
-  useEffect(() => {
-    if (value === NONE) return
-    let isCurrent = true
-    const block = JSON.parse(key) as {
-      recording: number
-      value: number
-      start: number[]
-      rows: number
-      columns: number
-    }
-    void ask(source, { type: 'window', ...block })
-      .then(({ window }) => window, reasonOf)
-      .then((result) => isCurrent && setLoaded({ key, result }))
-    return () => void (isCurrent = false)
-  }, [source, key, value])
-  return loaded?.key === key ? loaded.result : undefined
+  const request = { type: 'window' as const, recording: shown.info.id, value, start: [...start], rows, columns }
+  const answer = useAnswer(shown, value === NONE ? undefined : request)
+  return typeof answer === 'object' ? answer.window : answer
 }
 
 /** The element of an operand that broadcasting pairs with the element `index` of the result. */

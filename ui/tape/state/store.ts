@@ -14,7 +14,7 @@ export interface Shown {
   readonly summaries: SummaryCache
 }
 
-export type Tab = 'Graph' | 'Ops'
+export type Tab = 'Graph' | 'Ops' | 'Tensor'
 
 export interface TapeState {
   /** The most recently changed comes last. */
