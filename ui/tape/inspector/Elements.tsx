@@ -6,6 +6,7 @@ import { formatShape } from '../../../shared/shape.ts'
 import { formatNumber } from '../format.ts'
 import { type Shown, useTape } from '../state/store.ts'
 import { useWindow } from './use-elements.ts'
+import './elements.css'
 
 const MAX_CELL_LENGTH = 7
 
@@ -81,8 +82,7 @@ export function Elements({ shown, value, time, element, onPick }: Props): ReactE
         ))}
         {!isEnlarged && (
           <button
-            className="tape-link"
-            style={{ marginLeft: 'auto', display: 'flex' }}
+            className="tape-link inspector-enlarge"
             aria-label="Show the heatmap and histogram"
             title="Show the heatmap and histogram"
             onClick={() => useTape.setState({ tab: 'Tensor' })}

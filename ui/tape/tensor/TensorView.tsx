@@ -133,7 +133,7 @@ function Inspected({ shown, value }: { shown: Shown; value: number }): ReactElem
   }
   const isSampled = slice.rows.step > 1 || slice.columns.step > 1
   return (
-    <div className="tensor">
+    <div className="tensor-view">
       <SliceControls
         readings={readings}
         settings={settings}
