@@ -5,6 +5,8 @@ import type { Segment } from './segment.ts'
 
 /** How many announced, and how many opened, segments stay although thinning would drop them. */
 const LEASES = 3
+/** The share of the budget that the per-step histories may take together. */
+export const HISTORY_SHARE: number = 1 / 4
 
 function renew(leases: Segment[], segment: Segment): Segment[] {
   return [...leases.filter((other) => other !== segment), segment].slice(-LEASES)
@@ -25,10 +27,11 @@ export class Archive {
     this.budget = budget
   }
 
-  /** The memory of the finished segments. Those not yet in the ledger go by their estimate. */
+  /** The memory of the histories and the finished segments. Those not yet in the ledger go by their estimate. */
   get bytes(): number {
     let bytes = this.ledger.bytes
     for (const run of this.runs) {
+      bytes += run.history.bytes
       for (const segment of run.segments) {
         bytes += this.ledger.has(segment) ? segment.structureBytes : segment.estimatedBytes
       }
@@ -43,10 +46,7 @@ export class Archive {
     this.runs.push(run)
     if (this.runs.length <= MAX_RUNS) return
     const finished = this.runs.filter((other) => !other.isRunning)
-    const oldest = finished.find((other) => this.isSuperseded(other)) ?? finished[0]
-    for (const segment of oldest.segments) this.drop(oldest, segment)
-    this.runs.splice(this.runs.indexOf(oldest), 1)
-    this.changed.add(oldest)
+    this.forget(finished.find((other) => this.isSuperseded(other)) ?? finished[0])
   }
 
   add(run: Run, segment: Segment): void {
@@ -77,6 +77,7 @@ export class Archive {
     for (const run of this.runs) {
       for (const segment of run.segments) if (!this.ledger.has(segment)) this.count(run, segment)
     }
+    this.fitHistories()
     const allowed = Math.max(0, this.budget - reserved)
     while (this.bytes > allowed) {
       const victim = this.leastWanted()
@@ -85,8 +86,43 @@ export class Archive {
       if (rank === Rank.Sample) {
         run.thin()
         this.dropUnwanted(run)
-      } else if (rank < Rank.Evidence || !this.shrink(run, segment, allowed / 4)) this.drop(run, segment)
+      } else if (rank < Rank.Latest) this.drop(run, segment)
+      else if (!this.shrinkAny(allowed / 8)) {
+        // What is left of the evidence is its structure and statistics, and that stays whatever it takes.
+        const isSpared = rank === Rank.Evidence || (run.isRunning && segment === run.segments.at(-1))
+        if (!isSpared) this.drop(run, segment)
+        else if (!this.shrinkAny(0)) return
+      }
     }
+  }
+
+  /** Thins the histories, those of earlier runs first, until they fit their share. */
+  private fitHistories(): void {
+    const excess = (): number => this.runs.reduce((sum, run) => sum + run.history.bytes, -this.budget * HISTORY_SHARE)
+    if (excess() <= 0) return
+    const superseded = this.runs.filter((run) => this.isSuperseded(run) && !run.isRunning)
+    for (const run of new Set([...superseded, ...this.runs])) {
+      while (excess() > 0 && run.history.halve()) this.changed.add(run)
+    }
+    for (const run of superseded) if (excess() > 0) this.forget(run)
+  }
+
+  /** Shrinks the least wanted of the segments that hold more than `maxBytes`, and tells whether that freed anything. */
+  private shrinkAny(maxBytes: number): boolean {
+    return this.runs
+      .flatMap((run) => run.segments.map((segment) => ({ run, segment, rank: this.rankOf(run, segment) })))
+      .filter(({ segment }) => segment.structureBytes + this.ledger.bytesOf(segment) > maxBytes)
+      .sort((a, b) => a.rank - b.rank)
+      .some(
+        ({ run, segment }) =>
+          (segment.journal.length > 0 || this.ledger.bytesOf(segment) > 0) && this.shrink(run, segment, maxBytes),
+      )
+  }
+
+  private forget(run: Run): void {
+    for (const segment of run.segments) this.drop(run, segment)
+    this.runs.splice(this.runs.indexOf(run), 1)
+    this.changed.add(run)
   }
 
   private count(run: Run, segment: Segment): void {
@@ -109,8 +145,8 @@ export class Archive {
   }
 
   private rankOf(run: Run, segment: Segment): number {
-    if (segment === this.opened.at(-1)) return Rank.Latest
     const rank = run.rankOf(segment)
+    if (segment === this.opened.at(-1)) return Math.max(rank, Rank.Latest)
     const isLeased = rank <= Rank.Sample && (this.announced.includes(segment) || this.opened.includes(segment))
     return isLeased ? Rank.Early : rank
   }

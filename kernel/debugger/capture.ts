@@ -11,6 +11,7 @@ import type { Run } from './run.ts'
 import { scopes } from './scopes.ts'
 import { ENTRY_BYTES, type Mark, Segment } from './segment.ts'
 import { sites } from './sites.ts'
+import { StepTracker } from './steps.ts'
 
 /** Limits and the clock are looked at each time that the journal has grown by about this much. */
 const CHECK_BYTES = 32 * 1024
@@ -28,6 +29,7 @@ const START: Mark = { entries: 0, ops: 0, elementBytes: 0 }
  */
 export class Capture implements Recorder {
   readonly run: Run
+  readonly steps: StepTracker
   segment: Segment = new Segment(1)
   /** Variables were made that the code has perhaps put in an object or array, whose name they should take. */
   hasNewVariables: boolean = false
@@ -42,13 +44,15 @@ export class Capture implements Recorder {
   /** Where `depth` last fell to zero. */
   private untapedSince: Mark = START
   private partScale: number = 1
-  private steps: number = 0
+  /** An optimizer is updating the variables, outside any tape. */
+  private isOptimizing: boolean = false
   private bytesUntilCheck: number = 0
   private readonly inputTangents: (readonly (Tensor | null)[])[] = []
 
   /** `onProgress` is called every so often while entries arrive. */
   constructor(run: Run, archive: Archive, onProgress: () => void) {
     this.run = run
+    this.steps = new StepTracker(run.history)
     this.archive = archive
     this.onProgress = onProgress
   }
@@ -60,6 +64,7 @@ export class Capture implements Recorder {
       const output = outputs[index]
       output.provenance = this.provenance(Origin.Op)
       if (inputs.length === 0 || output.storage !== inputs[0].storage) bytes += output.storage.byteLength
+      else if (inputs[0].owner !== undefined) this.steps.viewed(call)
     }
     if (this.bytesUntilCheck <= 0) this.check()
     if (!this.segment.isTruncated) this.segment.ops++
@@ -88,16 +93,27 @@ export class Capture implements Recorder {
   assigned(variable: Variable, value: Tensor): void {
     if (this.bytesUntilCheck <= 0) this.check()
     this.append({ kind: 'assigned', tensor: frozen(variable), from: value, site: sites.current })
+    if (this.depth > Number(this.isOptimizing)) return
+    const { segment, steps } = this
+    if (steps.assigned(variable, this.boundary !== undefined, segment.journal)) segment.step = steps.steps
+    if (segment.step !== undefined) segment.isWrongStep = steps.isWrong
     this.noteUpdate()
   }
 
-  updateStarted(): void {
+  updateStarted(_: object, variables: readonly Variable[], gradients: readonly Tensor[]): void {
+    if (this.depth === 0) {
+      // Gradients that the user worked out come with no tape to tell one step from the next.
+      if (this.steps.hasUpdated(variables)) this.endStep()
+      if (this.steps.optimizing(variables, gradients)) this.segment.isWrong = true
+      this.isOptimizing = true
+    }
     this.depth++
     this.append({ kind: 'updateStarted' })
   }
 
   updateEnded(): void {
     this.leave({ kind: 'updateEnded' })
+    if (this.depth === 0) this.isOptimizing = false
     this.noteUpdate()
   }
 
@@ -110,6 +126,7 @@ export class Capture implements Recorder {
   }
 
   recordingStarted(tape: Differentiator): void {
+    if (this.depth === 0) this.endStep()
     if (this.depth === 0 && (this.boundary !== undefined || this.segment.isTruncated)) this.cut(this.boundary)
     this.depth++
     this.partScale = 1
@@ -133,7 +150,8 @@ export class Capture implements Recorder {
 
   backwardStarted({ tape, targets, sources, sourceNames }: GradientRequest): void {
     // A persistent tape may be differentiated again after an update, with no tape opened between.
-    if (this.depth === 0 && (this.segment.step !== undefined || this.segment.isTruncated)) this.cut(this.boundary)
+    if (this.depth === 0) this.endStep()
+    if (this.depth === 0 && this.segment.isTruncated) this.cut(this.boundary)
     sourceNames.forEach((name, index) => name !== undefined && nameTensor(sources[index], name))
     this.depth++
     const site = sites.current
@@ -152,11 +170,13 @@ export class Capture implements Recorder {
     this.append({ kind: 'stepEnded', contributions })
   }
 
-  backwardEnded({ targets }: GradientRequest, gradients: readonly (Tensor | null)[] | undefined): void {
+  backwardEnded(request: GradientRequest, gradients: readonly (Tensor | null)[] | undefined): void {
+    const { targets } = request
     // The caller gets the array too, and may change it.
     this.leave({ kind: 'backwardEnded', gradients: gradients?.slice() })
     this.segment.hasBackward = true
     this.segment.target = targets.length === 1 && targets[0].size === 1 ? firstElement(targets[0]) : undefined
+    if (this.depth === 0 && gradients && this.steps.differentiated(request, gradients)) this.segment.isWrong = true
     this.noteDerivative()
   }
 
@@ -176,7 +196,7 @@ export class Capture implements Recorder {
 
   /** Archives all that has been journalled. Ops after the last update, such as an evaluation, stand on their own. */
   seal(): void {
-    if (this.segment.step !== undefined) this.cut(this.boundary)
+    this.endStep(true)
     const { segment } = this
     const isWorthKeeping =
       segment.ops > 0 ||
@@ -211,9 +231,15 @@ export class Capture implements Recorder {
   }
 
   private noteUpdate(): void {
-    if (this.depth > 0 || this.boundary === undefined) return
-    this.segment.step ??= ++this.steps
+    if (this.depth > 0 || (this.boundary === undefined && this.segment.step === undefined)) return
     this.boundary = this.segment.mark()
+  }
+
+  private endStep(isLast: boolean = false): void {
+    if (!this.steps.isUpdated) return
+    this.steps.commit(isLast)
+    this.archive.touch(this.run)
+    if (this.segment.step !== undefined) this.cut(this.boundary)
   }
 
   private cut(at: Mark | undefined): void {

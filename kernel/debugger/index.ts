@@ -1,8 +1,9 @@
 import type { RunInfo, TapeEvent, TapeRequest, TapeResponse } from '../../shared/recording/messages.ts'
+import { sampleHistory } from '../../shared/recording/training.ts'
 import { hooks } from '../runtime/hooks.ts'
 import { Tensor } from '../runtime/tensor.ts'
 import { answerFrom, located } from './answers.ts'
-import { Archive } from './archive.ts'
+import { Archive, HISTORY_SHARE } from './archive.ts'
 import { configuredBudget } from './budget.ts'
 import { Capture } from './capture.ts'
 import { lineageOf, placeOf } from './lineage.ts'
@@ -10,6 +11,8 @@ import { nameMembers, nameTensor } from './provenance.ts'
 import { Run } from './run.ts'
 import { scopes } from './scopes.ts'
 import { Segment } from './segment.ts'
+import { StepLog } from './step-log.ts'
+import { trackInto } from './track.ts'
 
 const EMIT_INTERVAL_MS = 250
 
@@ -92,7 +95,16 @@ export class FlightRecorder {
     return value
   }
 
+  /** Adds named numbers to the history of the run in progress, at the step that it has reached. */
+  track(values: unknown): void {
+    const { run, steps } = this.capture
+    trackInto(run.history, steps.steps, values)
+    this.archive.touch(run)
+    this.progress()
+  }
+
   answer(request: TapeRequest): TapeResponse {
+    if (request.type === 'training') return this.sampleTraining(request)
     const segments = [...this.archive.runs.flatMap((run) => run.segments), ...this.captures.map((it) => it.segment)]
     if (request.type === 'lineage') return this.recordLineage(segments, request.tensor)
     const opened = request.type === 'open' && segments.find(({ id }) => id === request.recording)
@@ -114,7 +126,7 @@ export class FlightRecorder {
     segment.ops = segment.journal.filter(({ kind }) => kind === undefined).length
     const value = segment.findMade(tensor)
     if (value === undefined) return located(placeOf(segments, tensor))
-    const run = new Run('lineage', `history of ${segment.index().values.nameOf(value) ?? 'a tensor'}`)
+    const run = this.newRun('lineage', `history of ${segment.index().values.nameOf(value) ?? 'a tensor'}`)
     run.isRunning = false
     this.archive.open(segment)
     this.archive.add(run, segment)
@@ -122,8 +134,18 @@ export class FlightRecorder {
     return located({ segment, value })
   }
 
+  private sampleTraining(request: Extract<TapeRequest, { type: 'training' }>): TapeResponse {
+    const run = this.archive.runs.find(({ id }) => id === request.run)
+    if (run === undefined) return { type: 'unavailable', message: 'This run is no longer kept. Run its cell again.' }
+    return { type: 'training', history: sampleHistory(run.history.view(run.id), request) }
+  }
+
+  private newRun(source: string, label: string): Run {
+    return new Run(source, label, new StepLog(this.archive.budget * HISTORY_SHARE))
+  }
+
   private newCapture(source: string, label: string): Capture {
-    return new Capture(new Run(source, label), this.archive, () => this.progress())
+    return new Capture(this.newRun(source, label), this.archive, () => this.progress())
   }
 
   private useInnermost(): void {
@@ -178,9 +200,19 @@ export class FlightRecorder {
     }
   }
 
-  private describe({ id, source, label, isRunning, segments, finished }: Run, open: Segment | undefined): RunInfo {
+  private describe(run: Run, open: Segment | undefined): RunInfo {
+    const { id, source, label, isRunning, segments, finished, history } = run
     const recordings = (open === undefined ? segments : [...segments, open]).map((segment) => segment.info())
     const dropped = finished - segments.length
-    return { id, source, label, isRunning, recordings, dropped, budgetBytes: this.archive.budget }
+    return {
+      id,
+      source,
+      label,
+      isRunning,
+      recordings,
+      dropped,
+      budgetBytes: this.archive.budget,
+      historyRevision: history.revision,
+    }
   }
 }

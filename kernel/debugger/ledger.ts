@@ -36,6 +36,13 @@ export class BufferLedger {
     }
   }
 
+  /** The size of the buffers that the segment was entered with, shared or not. */
+  bytesOf(segment: Segment): number {
+    let bytes = 0
+    for (const buffer of this.holdings.get(segment) ?? []) bytes += buffer.byteLength
+    return bytes
+  }
+
   /** The size of the largest buffer that the segment was entered with. */
   largestOf(segment: Segment): number {
     let largest = 0

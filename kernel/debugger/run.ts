@@ -1,11 +1,12 @@
 import type { Segment } from './segment.ts'
+import type { StepLog } from './step-log.ts'
 
 const FIRST_KEPT = 3
 const LATEST_KEPT = 2
 const MAX_SAMPLES = 16
 
 /** Why a segment is kept. Those of a lower rank go first when memory is short. */
-export const Rank = { Unwanted: 0, Sample: 1, Early: 2, First: 3, Evidence: 4, Latest: 5 } as const
+export const Rank = { Unwanted: 0, Sample: 1, Early: 2, First: 3, Latest: 4, Evidence: 5 } as const
 
 let nextId = 1
 
@@ -14,17 +15,26 @@ export class Run {
   readonly id: number = nextId++
   readonly source: string
   readonly label: string
+  readonly history: StepLog
   isRunning: boolean = true
   /** Oldest first. */
   segments: Segment[] = []
   /** How many segments were finished, whether kept or not. */
   finished: number = 0
-  /** Every segment whose ordinal is a multiple of this is a sample. It doubles as the run goes on. */
+  /** A segment is a sample if its step, or in a run with none its ordinal, is a multiple of this. It doubles as the run goes on. */
   private stride: number = 1
   private lastBackward: number = 0
-  private firstNonFinite: number | undefined
+  private lastStep: number = 0
+  /** The last tape that fed that step. A long update is cut off from it. */
+  private lastStepTape: number = 0
+  /** The first segment since the last step that went wrong, for as long as no step has. */
+  private suspect: number | undefined
+  private hasWrongStep: boolean = false
+  /** The ordinals of the first segment and the first step that went wrong, and of the one before each. */
+  private readonly evidence: number[] = []
 
-  constructor(source: string, label: string) {
+  constructor(source: string, label: string, history: StepLog) {
+    this.history = history
     this.source = source
     this.label = label
   }
@@ -32,9 +42,21 @@ export class Run {
   add(segment: Segment): void {
     this.segments.push(segment)
     this.finished = segment.ordinal
+    if (!this.hasWrongStep) this.noteEvidence(segment)
     if (segment.hasBackward) this.lastBackward = segment.ordinal
-    if (segment.target !== undefined && !Number.isFinite(segment.target)) this.firstNonFinite ??= segment.ordinal
-    if (this.finished > this.stride * MAX_SAMPLES) this.thin()
+    if (segment.step !== undefined) [this.lastStep, this.lastStepTape] = [segment.ordinal, this.lastBackward]
+    if (segment.step === 1) this.stride = 1
+    const place = this.lastStep === 0 ? segment.ordinal : (segment.step ?? 0)
+    if (place > this.stride * MAX_SAMPLES) this.thin()
+  }
+
+  private noteEvidence({ ordinal, step, isWrong, isWrongStep }: Segment): void {
+    if (isWrong && this.evidence.length === 0) this.evidence.push(ordinal, this.lastBackward)
+    if (isWrong) this.suspect ??= ordinal
+    if (step === undefined) return
+    if (isWrongStep) this.evidence.push(ordinal, this.suspect ?? ordinal, this.lastStep, this.lastStepTape)
+    this.hasWrongStep = isWrongStep
+    this.suspect = undefined
   }
 
   /** Makes every other sample unwanted, so that the rest stay evenly spread. */
@@ -42,13 +64,16 @@ export class Run {
     this.stride *= 2
   }
 
-  rankOf({ ordinal, hasDerivative }: Segment): number {
+  rankOf({ ordinal, step, hasDerivative }: Segment): number {
+    if (ordinal === this.suspect || this.evidence.includes(ordinal)) return Rank.Evidence
     if (ordinal === this.finished || ordinal === this.lastBackward) return Rank.Latest
-    if (ordinal === this.firstNonFinite || ordinal + 1 === this.firstNonFinite) return Rank.Evidence
+    if (ordinal === this.lastStep || ordinal === this.lastStepTape) return Rank.Latest
     if (ordinal === 1) return Rank.First
     // The parts of a long loop with no tape are as large as the recorder allows, and are much alike.
-    if (!hasDerivative) return this.finished <= FIRST_KEPT ? Rank.Early : Rank.Unwanted
+    if (!hasDerivative && step === undefined) return this.finished <= FIRST_KEPT ? Rank.Early : Rank.Unwanted
     if (ordinal <= FIRST_KEPT || ordinal > (this.lastBackward || this.finished) - LATEST_KEPT) return Rank.Early
-    return ordinal % this.stride === 0 ? Rank.Sample : Rank.Unwanted
+    // Where several tapes feed a step, the sample is of steps, so that a click on the history can find one.
+    const place = this.lastStep === 0 ? ordinal : step
+    return place !== undefined && place % this.stride === 0 ? Rank.Sample : Rank.Unwanted
   }
 }

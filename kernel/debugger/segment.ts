@@ -26,6 +26,10 @@ export class Segment {
   step: number | undefined = undefined
   target: number | undefined = undefined
   hasBackward: boolean = false
+  /** A backward pass here had a NaN or Inf in a target or a gradient. */
+  isWrong: boolean = false
+  /** Its step was fed by such a pass, here or in an earlier segment. */
+  isWrongStep: boolean = false
   /** A backward pass or an accumulator ended here. */
   hasDerivative: boolean = false
   isTruncated: boolean = false
@@ -114,7 +118,7 @@ export class Segment {
   }
 
   info(): RecordingInfo {
-    const { id, ordinal, step, entries, ops, hasBackward, target, isShed, isTruncated } = this
-    return { id, ordinal, step, revision: entries, ops, hasBackward, target, isShed, isTruncated }
+    const { id, ordinal, step, entries, ops, hasBackward, target, isShed, isTruncated, isWrong } = this
+    return { id, ordinal, step, revision: entries, ops, hasBackward, target, isShed, isTruncated, isWrong }
   }
 }

@@ -73,7 +73,7 @@ export class Session implements ProbeHost {
       meta: { url: this.modules.importerUrl, dirname: options.folder },
     }
 
-    Object.assign(globalThis, { tf }, this.displays.globals)
+    Object.assign(globalThis, { tf, track: (values: unknown) => this.recorder.track(values) }, this.displays.globals)
     Error.stackTraceLimit = STACK_DEPTH
     this.recorder.attach()
     hooks.poll = () => {

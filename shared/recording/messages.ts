@@ -3,6 +3,7 @@ import type { Plane } from './elements.ts'
 import type { Recording } from './format.ts'
 import type { PathShares } from './paths.ts'
 import type { Summary } from './summary.ts'
+import type { TrainingHistory } from './training.ts'
 
 /** What a list of recordings shows of one. */
 export interface RecordingInfo {
@@ -21,6 +22,8 @@ export interface RecordingInfo {
   readonly isShed: boolean
   /** It reached the recorder's limit, and what ran afterwards is missing. */
   readonly isTruncated: boolean
+  /** A backward pass in it had a NaN or Inf in a target or a gradient. */
+  readonly isWrong?: boolean
 }
 
 /** One execution of a cell, a console input or a file. */
@@ -34,6 +37,8 @@ export interface RunInfo {
   /** How many recordings were made and are no longer kept. */
   readonly dropped: number
   readonly budgetBytes: number
+  /** Changes whenever its training history does. It is 0 or absent if the run has no step and tracked nothing. */
+  readonly historyRevision?: number
 }
 
 /** The kernel announces only what exists. A viewer asks for the content, so an absent one costs nothing. */
@@ -45,6 +50,7 @@ export type TapeEvent =
 
 export const MAX_SUMMARIES = 4096
 export const MAX_WINDOW_SIDE = 256
+export const MAX_HISTORY_ROWS = 1 << 20
 
 const index = z.int().nonnegative()
 const side = z.int().min(1).max(MAX_WINDOW_SIDE)
@@ -76,6 +82,14 @@ export const tapeRequestSchema = z.discriminatedUnion('type', [
   }),
   /** A histogram of the finite elements, from the least to the greatest. */
   z.object({ type: z.literal('bins'), recording: index, value: index }),
+  /** A run's per-step history, as `sampleHistory` cuts it down. */
+  z.object({
+    type: z.literal('training'),
+    run: index,
+    maxRows: z.int().min(1).max(MAX_HISTORY_ROWS),
+    from: index.optional(),
+    to: index.optional(),
+  }),
   /** Where the tensor with this runtime id was made. */
   z.object({ type: z.literal('locate'), tensor: index }),
   /** Makes a recording of all that a tensor was computed from, across runs. The answer is a `locate`. */
@@ -110,6 +124,7 @@ export type TapeResponse =
   | { readonly type: 'plane'; readonly plane: Plane }
   | { readonly type: 'bins'; readonly counts: Float64Array }
   | { readonly type: 'paths'; readonly shares: PathShares }
+  | { readonly type: 'training'; readonly history: TrainingHistory }
   | { readonly type: 'locate'; readonly recording: number; readonly value: number }
   /** `message` is a sentence for the user: what was asked for is no longer kept, or never existed. */
   | { readonly type: 'unavailable'; readonly message: string }
