@@ -104,7 +104,7 @@ test.each([512, 2])('a NaN gradient under a finite loss keeps its tape and the s
   cell('a', () => {
     const w = tf.variable(tf.ones([MB / 16]))
     for (let step = 1; step <= 60; step++) {
-      const parts = [1, step === 37 ? 0 : 1, 1].map((scale) => tf.grad((x) => x.mul(scale).sqrt().mean())(w))
+      const parts = [1, step === 37 ? 0 : 1, 1].map((scale) => tf.grad((x) => x.mul(scale).sqrt().mean().add(step))(w))
       w.assignSub(tf.addN(parts).mul(0.01))
     }
   })
@@ -113,7 +113,7 @@ test.each([512, 2])('a NaN gradient under a finite loss keeps its tape and the s
   const { recordings } = lastRun()
   const before = recordings.findIndex(({ step }) => step === 36)
   const tapeBefore = recordings.slice(0, before + 1).findLast(({ hasBackward }) => hasBackward)!
-  expect(recordings[before].ordinal - tapeBefore.ordinal).toBeLessThanOrEqual(1)
+  expect(Math.round(tapeBefore.target!)).toBe(1 + 36)
   const around = recordings.slice(before, before + 4)
   expect(around).toMatchObject([{ step: 36 }, { isWrong: false }, { isWrong: true }, { step: 37, isWrong: false }])
 })
