@@ -1,9 +1,9 @@
 import { isFloat } from '../../shared/dtype.ts'
 import { formatShape, sameShape } from '../../shared/shape.ts'
-import { fill, sumTo, zerosLike } from '../ops/algebra.ts'
-import { Identity } from '../ops/identity.ts'
+import { fill, onesLike, sumTo, zerosLike } from '../ops/algebra.ts'
+import { Copy, Identity } from '../ops/identity.ts'
 import { Pack, Unpack } from '../ops/join.ts'
-import { apply, dispatch } from '../runtime/dispatch.ts'
+import { apply, dispatch, unobserved } from '../runtime/dispatch.ts'
 import { badState, invalid, TapescopeError } from '../runtime/errors.ts'
 import { hooks } from '../runtime/hooks.ts'
 import {
@@ -20,6 +20,7 @@ import type { OpCall } from '../runtime/op.ts'
 import { onDevice } from '../runtime/placement.ts'
 import { runSynchronously } from '../runtime/scope.ts'
 import { type Tensor, typeOf } from '../runtime/tensor.ts'
+import { valuesOf } from '../runtime/values.ts'
 import type { Variable } from '../runtime/variable.ts'
 import {
   checkOptions,
@@ -54,24 +55,32 @@ function snapshot(tensor: Tensor): Tensor {
   return tensor.owner === undefined ? tensor : apply(Identity, [tensor])
 }
 
+/** A VJP that has no path from its cotangent either gives zeros, or was computed where tapes cannot follow. */
+function checkRuleIsZero(call: OpCall, needed: readonly boolean[]): void {
+  const gradients = unobserved(() => pullBack(call, call.outputs.map(onesLike), needed))
+  if (gradients.every((gradient) => gradient === null || valuesOf(gradient).every((value) => value === 0))) return
+  throw new TapescopeError(
+    'FAILED_PRECONDITION',
+    `${call.op.name}: forward mode needs a gradient rule that is made of differentiable ops on its incoming gradient. ` +
+      'Write the rule without item() or dataSync(), or give tf.registerOp a jvp.',
+    { op: call.op.name },
+  )
+}
+
 /** A VJP is linear in its cotangent, so differentiating it by that cotangent, at any point, gives the JVP. */
 function transposeRule(call: OpCall, tangents: Tangents): Tangents {
   const tape = new GradientTape({ watchAccessedVariables: false, name: `tangent of ${call.op.name}` })
   const cotangents = call.outputs.map(zerosLike)
   tape.watch(cotangents.filter(({ dtype }) => isFloat(dtype)))
+  const needed = tangents.map((tangent) => tangent !== null)
   const gradients = tape.record(() =>
-    pullBack(
-      call,
-      cotangents,
-      tangents.map((tangent) => tangent !== null),
-    ).map((gradient, index) => gradient && sumTo(gradient, call.inputs[index].dims)),
+    pullBack(call, cotangents, needed).map((gradient, index) => gradient && sumTo(gradient, call.inputs[index].dims)),
   )
+  const targets = gradients.filter((gradient) => gradient !== null)
   const outputGradients = tangents.filter((_, index) => gradients[index] !== null)
-  return tape.gradient(
-    gradients.filter((gradient) => gradient !== null),
-    cotangents,
-    { outputGradients },
-  )
+  const results = tape.gradient(targets, cotangents, { outputGradients })
+  if (targets.length > 0 && results.every((result) => result === null)) checkRuleIsZero(call, needed)
+  return results
 }
 
 /**
@@ -179,7 +188,7 @@ export class ForwardAccumulator {
   private rowsOf(primal: Tensor, tangent: Tensor): Tensor[] {
     const rows = onDevice(primal.home, () => {
       if (this.batched) return dispatch(Unpack, [tangent], { num: this.directions })
-      return [snapshot(tangent)]
+      return [tangent.home === primal.home ? snapshot(tangent) : apply(Copy, [tangent])]
     })
     hooks.recorder?.watched(this, primal, rows)
     return rows

@@ -1,5 +1,6 @@
 import { isHalf } from '../../shared/dtype.ts'
 import { type Shape, sizeOf } from '../../shared/shape.ts'
+import { invalid } from './errors.ts'
 import { castInto, type Operand } from './native/launch.ts'
 import { allocate } from './storage.ts'
 
@@ -23,6 +24,11 @@ export type NestedValues = number | bigint | NestedValues[]
 
 /** The elements in a form that JS can index. It may be the tensor's own storage, so it must not be written to. */
 export function valuesOf(tensor: Operand): TensorData {
+  if (tensor.storage.length === 0 && sizeOf(tensor.dims) > 0) {
+    throw invalid(
+      "The tensor's memory is gone: the buffer given to tf.wrap was transferred or shrunk. Copy with tf.tensor.",
+    )
+  }
   if (!isHalf(tensor.dtype)) return tensor.storage as TensorData
   const storage = allocate('float32', tensor.storage.length)
   castInto(tensor, { dtype: 'float32', dims: tensor.dims, storage })

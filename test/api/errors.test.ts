@@ -9,8 +9,21 @@ const w = tf.variable(vector, true, 'w')
 const cyclic: unknown[] = []
 cyclic.push(cyclic)
 
+function readTransferred() {
+  const values = new Float32Array(1)
+  const wrapped = tf.wrap(values)
+  structuredClone(values, { transfer: [values.buffer] })
+  return wrapped.item()
+}
+
 const REFUSALS: [call: () => unknown, message: string | RegExp][] = [
   [() => new tf.Tensor([1], 'float32'), 'tf.tensor(values)'],
+  [() => readTransferred(), 'was transferred'],
+  [() => tf.layers.dense({ units: 1 }).computeOutputShape(matrix), 'needs the shape of a batch'],
+  [() => tf.sequential().summary(null, null, 'log'), 'printFn must be a function'],
+  [() => tf.layers.dense({ units: 1 }).computeOutputShape([]), 'needs the shape of a batch'],
+  [() => tf.buffer([2]).locToIndex(), 'has no element at undefined'],
+  [() => tf.buffer([2]).indexToLoc(2), 'has no position 2'],
   [() => new tf.Variable(vector), 'tf.variable(initial)'],
   [() => tf.scalar(2n ** 60n + 1n).item(), 'cannot hold 1152921504606846977 exactly'],
   [() => new tf.GradientTape({ persistent: 'false' }), 'persistent must be true or false'],

@@ -120,3 +120,24 @@ test('a tape can differentiate by a tangent', () => {
   const tangent = tape.record(() => accumulator.jvp(accumulator.record(() => pair.square()))!)
   expect(values(tape.gradient(tangent, direction))).toEqual([[2, 4]])
 })
+
+test('a rule that is computed in JavaScript cannot be transposed, though one that gives zeros can', () => {
+  const withRule = (gradFunc) => () =>
+    tf
+      .customGrad((t: tf.Tensor) => ({ value: t, gradFunc }))(x)
+      .add(x)
+  const opaque = withRule((dy) => tf.scalar(2 * dy.item()))
+  expectError(() => tangentOf(x, one, opaque), 'FAILED_PRECONDITION', /made of differentiable ops/)
+  expect(
+    tangentOf(
+      x,
+      one,
+      withRule((dy) => dy.zerosLike()),
+    ),
+  ).toBe(1)
+})
+
+test('a tangent given on another device follows its primal', () => {
+  const accumulator = new tf.ForwardAccumulator(x, one.to('CPU:3'))
+  expect(accumulator.jvp(accumulator.record(() => x.clone()))!.device).toBe(x.device)
+})

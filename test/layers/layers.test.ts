@@ -336,3 +336,10 @@ test('evaluate averages a model in half precision over many examples', () => {
   const zeros = tf.zeros([70_000, 1], 'float16')
   expect((model.evaluate(zeros, zeros.add(2), { batchSize: 1000 }) as tf.Tensor).item()).toBe(4)
 })
+
+test('the output of a layer that passes a variable on keeps its value', () => {
+  const input = tf.variable([[1]])
+  const output = tf.layers.dropout({ rate: 0.5 }).apply(input)
+  input.assignAdd(1)
+  expect(output.item()).toBe(1)
+})

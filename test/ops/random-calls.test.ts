@@ -100,6 +100,7 @@ const DAMAGE = fc.oneof(
   damage(position, oddValue, (at, value) => onAttr(at, () => value)),
 )
 
+const total = (numbers) => numbers.reduce((sum, number) => sum + number, 0)
 const typesOf = (tensors) => tensors.map((t) => `${t.dtype}[${t.shape}]`)
 
 /** The result, or undefined after an error that blames the caller. */
@@ -130,6 +131,16 @@ function checkDerivatives({ op, inputs, attrs }: Case) {
   const tangents = accumulator.jvp(outputs, { unconnected: 'zero' })
   expect(typesOf(gradients)).toEqual(typesOf(sources))
   expect(typesOf(tangents)).toEqual(typesOf(outputs))
+  // Every seed and tangent is 1, so both modes add up the whole jacobian.
+  const [backward, forward] = [gradients, tangents].map((tensors) =>
+    tensors.flatMap((t) => [...t.dataSync()].map(Number)),
+  )
+  const scale = total([...backward, ...forward].map(Math.abs))
+  const isComparable = [...sources, ...outputs].every((t) => t.dtype === 'float64') && Number.isFinite(scale)
+  // As in TensorFlow, an update that a repeated index overwrites still gets a gradient.
+  if (isComparable && op !== 'TensorScatterUpdate') {
+    expect(Math.abs(total(backward) - total(forward))).toBeLessThanOrEqual(1e-6 * (1 + scale))
+  }
   expect(typesOf(outer.gradient([gradients, tangents], sources, { unconnected: 'zero' }))).toEqual(typesOf(sources))
 }
 

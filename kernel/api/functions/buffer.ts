@@ -57,8 +57,8 @@ export class TensorBuffer<R extends Rank = AnyRank, D extends DType = 'float32'>
   locToIndex(locs: readonly number[]): number {
     const { dims } = this
     const isInside = (loc: number, axis: number): boolean => Number.isInteger(loc) && loc >= 0 && loc < dims[axis]
-    if (locs.length === 0 && this.size === 1) return 0
-    if (locs.length !== dims.length || !locs.every(isInside)) {
+    if (locs?.length === 0 && this.size === 1) return 0
+    if (!Array.isArray(locs) || locs.length !== dims.length || !locs.every(isInside)) {
       throw invalid(`A buffer of shape ${formatShape(dims)} has no element at ${describeValue(locs)}.`)
     }
     return locs.reduce((index, loc, axis) => index * dims[axis] + loc, 0)
@@ -66,6 +66,9 @@ export class TensorBuffer<R extends Rank = AnyRank, D extends DType = 'float32'>
 
   /** The coordinates of the element at a position in `values`. */
   indexToLoc(index: number): number[] {
+    if (!Number.isInteger(index) || index < 0 || index >= this.size) {
+      throw invalid(`A buffer of ${this.size} elements has no position ${describeValue(index)}.`)
+    }
     return stridesOf(this.dims).map((stride, axis) => Math.floor(index / stride) % this.dims[axis])
   }
 

@@ -126,6 +126,12 @@ export abstract class Layer {
       this.prepare(shape)
     }
     Object.defineProperty(this, 'build', { value: build, writable: true })
+    const outputShapeFor = this.computeOutputShape.bind(this)
+    const computeOutputShape = (shape: LayerShape): LayerShape => {
+      if (Array.isArray(shape) && (shape.length > 0 || this.builtShape?.length === 0)) return outputShapeFor(shape)
+      throw this.error('computeOutputShape needs the shape of a batch, such as [null, 784].')
+    }
+    Object.defineProperty(this, 'computeOutputShape', { value: computeOutputShape, writable: true })
   }
 
   /** Makes the weights, with `addWeight`. It runs once: before the first `call`, or when you call it. */
@@ -143,7 +149,11 @@ export abstract class Layer {
   apply(input: Tensor | readonly Tensor[], args: ApplyArgs = {}): Tensor {
     const [x] = this.tensorsOf(input, 1)
     const training = Config.read('layers.Layer.apply', args, (config) => config.flag('training', false))
-    return this.run(x, () => this.call(x, { training }))
+    return this.run(x, () => {
+      const output = this.call(x, { training })
+      // A layer that passes its input on must not hand back something that a later assignment would change.
+      return output instanceof Variable ? clone(output) : output
+    })
   }
 
   getClassName(): string {

@@ -238,6 +238,7 @@ export class Sequential extends Layer {
     positions?: readonly number[] | null,
     printFn: (line: string) => void = console.log,
   ): void {
+    if (typeof printFn !== 'function') throw badArgument('sequential().summary', 'printFn', 'a function', printFn)
     this.requireWeights('summary')
     for (const line of summarize(this, this.#outputShapes, lineLength ?? 0, positions ?? [])) printFn(line)
   }
