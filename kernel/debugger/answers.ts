@@ -19,7 +19,7 @@ export function located(place: Place | undefined): TapeResponse {
 /** Answers a viewer from the segments that are kept. It is safe in the middle of a cell. */
 export function answerFrom(
   segments: readonly Segment[],
-  request: Exclude<TapeRequest, { type: 'lineage' | 'training' }>,
+  request: Exclude<TapeRequest, { type: 'lineage' | 'differentiate' | 'training' }>,
 ): TapeResponse {
   if (request.type === 'locate') return located(placeOf(segments, request.tensor))
   const segment = segments.find(({ id }) => id === request.recording)

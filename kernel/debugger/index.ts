@@ -6,6 +6,7 @@ import { answerFrom, located } from './answers.ts'
 import { Archive, HISTORY_SHARE } from './archive.ts'
 import { configuredBudget } from './budget.ts'
 import { Capture } from './capture.ts'
+import { recordGradient } from './differentiate-request.ts'
 import { lineageOf, placeOf } from './lineage.ts'
 import { nameMembers, nameTensor } from './provenance.ts'
 import { Run } from './run.ts'
@@ -103,9 +104,19 @@ export class FlightRecorder {
     this.progress()
   }
 
+  /** The segments that are kept, and those being written. */
+  segments(): Segment[] {
+    return [...this.archive.runs.flatMap((run) => run.segments), ...this.captures.map((it) => it.segment)]
+  }
+
   answer(request: TapeRequest): TapeResponse {
     if (request.type === 'training') return this.sampleTraining(request)
-    const segments = [...this.archive.runs.flatMap((run) => run.segments), ...this.captures.map((it) => it.segment)]
+    const segments = this.segments()
+    if (request.type === 'differentiate') {
+      const response = recordGradient(this.archive, segments, request.tensor, (label) => this.newRun('lineage', label))
+      this.announce(true)
+      return response
+    }
     if (request.type === 'lineage') return this.recordLineage(segments, request.tensor)
     const opened = request.type === 'open' && segments.find(({ id }) => id === request.recording)
     if (opened) this.archive.open(opened)

@@ -8,6 +8,7 @@ import { hooks } from '../runtime/hooks.ts'
 import { CellScope } from './cell-scope.ts'
 import { Displays } from './display/displays.ts'
 import { ErrorReporter, labelOfPath, type UserSource } from './error-report.ts'
+import { historyGlobals } from './history-globals.ts'
 import { ModuleLoader, pickExports } from './modules.ts'
 import { type ProbeHost, Probes } from './probes.ts'
 import { type CellContext, compileCell } from './transform/cell.ts'
@@ -74,6 +75,10 @@ export class Session implements ProbeHost {
     }
 
     Object.assign(globalThis, { tf, track: (values: unknown) => this.recorder.track(values) }, this.displays.globals)
+    Object.assign(
+      globalThis,
+      historyGlobals(this.recorder, (output) => this.show(output)),
+    )
     Error.stackTraceLimit = STACK_DEPTH
     this.recorder.attach()
     hooks.poll = () => {

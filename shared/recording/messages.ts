@@ -94,6 +94,8 @@ export const tapeRequestSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('locate'), tensor: index }),
   /** Makes a recording of all that a tensor was computed from, across runs. The answer is a `locate`. */
   z.object({ type: z.literal('lineage'), tensor: index }),
+  /** Makes a recording of a backward pass through all that a tensor was computed from. The answer is a `locate`. */
+  z.object({ type: z.literal('differentiate'), tensor: index }),
   /** Splits the gradient that a value got in a pass by the paths along which it came. */
   z.object({ type: z.literal('paths'), recording: index, pass: index, source: index }),
   /** Where a value's NaN or Inf first appeared. The answer is a `locate`. */
@@ -109,7 +111,7 @@ export interface ElementWindow {
   readonly elements: Float64Array | BigInt64Array
 }
 
-export type LocatingRequest = Extract<TapeRequest, { type: 'locate' | 'lineage' | 'origin' }>
+export type LocatingRequest = Extract<TapeRequest, { type: 'locate' | 'lineage' | 'differentiate' | 'origin' }>
 
 /** The answer to a request, when there is one. */
 export type ResponseTo<Request extends TapeRequest> = Extract<

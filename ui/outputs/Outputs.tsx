@@ -1,7 +1,9 @@
 import { memo, type ReactNode } from 'react'
 import { PLOT_MIME, plotDisplaySchema, TENSOR_MIME, tensorDisplaySchema } from '../../shared/notebook/displays.ts'
+import { GRAPH_MIME, graphDisplaySchema } from '../../shared/notebook/graph-display.ts'
 import type { ErrorOutput, Output, RichOutput } from '../../shared/notebook/outputs.ts'
 import { Boundary } from '../app/Boundary.tsx'
+import { GraphOutput } from './GraphOutput.tsx'
 import { Heatmaps } from './Heatmap.tsx'
 import { Html, Markdown } from './Markdown.tsx'
 import './outputs.css'
@@ -15,6 +17,8 @@ const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp']
 function Rich({ output: { data, transient } }: { output: RichOutput }): ReactNode {
   const tensor = tensorDisplaySchema.safeParse(data[TENSOR_MIME]).data
   if (tensor) return <TensorOutput tensor={tensor} tensorId={transient?.tensorId} />
+  const graph = graphDisplaySchema.safeParse(data[GRAPH_MIME]).data
+  if (graph) return <GraphOutput graph={graph} tensorId={transient?.tensorId} />
 
   const textOf = (mime: string): string | undefined => (typeof data[mime] === 'string' ? data[mime] : undefined)
   const text = textOf('text/plain') ?? ''
