@@ -18,8 +18,13 @@ const CHECK_BYTES = 32 * 1024
 /** A stretch with no tape is cut into parts of this many entries, or of this share of the budget. */
 const MAX_UNTAPED_ENTRIES = 150_000
 const UNTAPED_SHARE = 1 / 8
-/** Parts after the first are this much smaller. Most are dropped, and wait for the collector meanwhile. */
+/**
+ * Parts after the first are smaller, and hold fewer bytes the longer the stretch goes on. Most are dropped, and a tensor
+ * that is held for long leaves the young generation and then waits for a full collection.
+ */
 const LATER_PART_SCALE = 1 / 4
+const PART_DECAY = 0.75
+const MIN_PART_SCALE = 1 / 256
 
 const START: Mark = { entries: 0, ops: 0, elementBytes: 0 }
 
@@ -255,7 +260,8 @@ export class Capture implements Recorder {
     this.bytesUntilCheck = CHECK_BYTES
     const { budget } = this.archive
     if (this.depth === 0 && (this.segment.isTruncated || this.isUntapedTooLong())) {
-      if (this.boundary === undefined) this.partScale = LATER_PART_SCALE
+      if (this.boundary === undefined)
+        this.partScale = Math.max(MIN_PART_SCALE, Math.min(LATER_PART_SCALE, this.partScale * PART_DECAY))
       this.cut(this.boundary)
     }
     const { segment } = this
@@ -268,7 +274,9 @@ export class Capture implements Recorder {
 
   private isUntapedTooLong(): boolean {
     const entries = this.segment.entries - this.untapedSince.entries
-    const bytes = entries * ENTRY_BYTES + this.segment.elementBytes - this.untapedSince.elementBytes
-    return Math.max(entries / MAX_UNTAPED_ENTRIES, bytes / (this.archive.budget * UNTAPED_SHARE)) > this.partScale
+    const elementBytes = this.segment.elementBytes - this.untapedSince.elementBytes
+    const allowed = this.archive.budget * UNTAPED_SHARE
+    const filled = Math.max(entries / MAX_UNTAPED_ENTRIES, (entries * ENTRY_BYTES + elementBytes) / allowed)
+    return filled > Math.max(this.partScale, LATER_PART_SCALE) || elementBytes > allowed * this.partScale
   }
 }
