@@ -109,7 +109,6 @@ export function compileKernel() {
 
 /** Loading the addon builds it if it is stale. The build reports its own progress, and why it failed. */
 export function buildAddon() {
-  if (!existsSync(join(ROOT, 'native/compile.js'))) return
   const loader = JSON.stringify(pathToFileURL(join(DIST, 'kernel/runtime/native/addon.js')).href)
   const script = `import(${loader}).catch((error) => { console.error(error.message); process.exit(1) })`
   if (spawnSync(process.execPath, ['--eval', script], { stdio: ['ignore', 2, 2] }).status !== 0) {
@@ -118,7 +117,6 @@ export function buildAddon() {
 }
 
 function bundleUi() {
-  if (!existsSync(join(ROOT, 'ui/index.html'))) return
   buildIfStale('ui', ['ui', 'shared', 'vite.config.ts'], () => {
     const args = [join(ROOT, 'node_modules/vite/bin/vite.js'), 'build', '--logLevel', 'warn']
     runStep('Bundling the UI', process.execPath, args, 'The errors are above.')

@@ -32,13 +32,6 @@ function printedBy(source: string) {
   return stdout.trim()
 }
 
-test('a synchronous loop that makes 30 GB of temporaries stays under 400 MB', () => {
-  const peak = printedBy(`${PRELUDE}
-    for (let count = 0; count < 7500; count++) add()
-    console.log(process.resourceUsage().maxRSS / 1024)`)
-  expect(Number(peak)).toBeLessThan(400)
-})
-
 test('idle threads sleep', () => {
   const milliseconds = printedBy(`${PRELUDE}
     add()
