@@ -19,6 +19,8 @@ interface Props {
   readonly source: string
   readonly marks: LineMarks | undefined
   readonly onChange: (source: string) => void
+  /** The user put the caret on a line, by pointer or by key. */
+  readonly onVisitLine: (line: number) => void
 }
 
 /** Marks a change that came from the notebook, and so must not go back to it. */
@@ -45,15 +47,18 @@ function reveal(view: EditorView, line: number): void {
   view.dispatch({ effects: EditorView.scrollIntoView(view.state.doc.line(line).from, { y: 'nearest', yMargin: 48 }) })
 }
 
-export function Editor({ ref, language, keys, label, source, marks, onChange }: Props): ReactNode {
+export function Editor({ ref, language, keys, label, source, marks, onChange, onVisitLine }: Props): ReactNode {
   const parent = useRef<HTMLDivElement>(null)
   const view = useRef<EditorView>(null)
   useImperativeHandle(ref, () => ({ focus: () => view.current?.focus() }), [])
 
   const changed = useEffectEvent(onChange)
+  const visited = useEffectEvent(onVisitLine)
   const create = useEffectEvent(() => {
     const listener = EditorView.updateListener.of(({ transactions, state }) => {
       if (transactions.some((it) => it.docChanged && !it.annotation(fromNotebook))) changed(state.doc.toString())
+      const { empty, head } = state.selection.main
+      if (empty && transactions.some((it) => it.isUserEvent('select'))) visited(state.doc.lineAt(head).number)
     })
     const extensions = [editorExtensions(language, keys()), labelling.of([]), listener]
     return new EditorView({ parent: parent.current!, doc: source, extensions })

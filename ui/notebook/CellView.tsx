@@ -4,7 +4,7 @@ import { Editor, type EditorHandle } from '../editor/Editor.tsx'
 import type { LineMarks } from '../editor/line-marks.ts'
 import { Markdown } from '../outputs/Markdown.tsx'
 import { Outputs } from '../outputs/Outputs.tsx'
-import { showSource, useLineAnnotations, useSelectedLine } from '../tape/index.ts'
+import { selectLine, showSource, useLineAnnotations, useSelectedLine } from '../tape/index.ts'
 import { CellToolbar } from './CellToolbar.tsx'
 import { focusCell, useFocus } from './focus.ts'
 import { editorKeys, handleSelectedKey } from './keys.ts'
@@ -95,6 +95,7 @@ export const CellView = memo(function CellView({ cell, number }: { cell: Cell; n
           marks={marks}
           keys={() => editorKeys(id)}
           onChange={(text) => editNotebook({ type: 'set-source', cell: id, source: text })}
+          onVisitLine={(line) => marks && selectLine(id, line)}
         />
       )}
       <Outputs outputs={cell.outputs} />

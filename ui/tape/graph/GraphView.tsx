@@ -3,6 +3,7 @@ import { NONE } from '../../../shared/recording/format.ts'
 import { EdgeKind } from '../../../shared/recording/graph.ts'
 import type { History } from '../../../shared/recording/history.ts'
 import { formatCount } from '../format.ts'
+import { useLighting } from '../paths/store.ts'
 import { select, type Shown, useTape } from '../state/store.ts'
 import type { Layout } from './layout/layout.ts'
 import { MINIMAP_HEIGHT, MINIMAP_WIDTH } from './minimap.ts'
@@ -45,7 +46,11 @@ function Canvas({ shown, layout }: { shown: Shown; layout: Layout }): ReactEleme
   const surface = useRef<GraphSurface>(null)
   const time = useTape((state) => state.time)
   const selected = useTape((state) => shown.history.graph.nodeOf[state.selected] ?? NONE)
-  const scene: Scene = useMemo(() => ({ ...shown, layout, time, selected }), [shown, layout, time, selected])
+  const lighting = useLighting(shown.history)
+  const scene: Scene = useMemo(
+    () => ({ ...shown, layout, time, selected, lighting }),
+    [shown, layout, time, selected, lighting],
+  )
   useEffect(() => {
     const created = new GraphSurface(canvas.current!, minimap.current!, selectNode)
     surface.current = created

@@ -4,7 +4,7 @@ import { isAllFinite, rmsOf, type Summary } from '../../../shared/recording/summ
 import { formatNumber } from '../format.ts'
 import { itemAt } from './layout/layering.ts'
 import { LAYER_PITCH, NODE_WIDTH } from './layout/layout.ts'
-import { AHEAD_ALPHA, type Frame } from './scene.ts'
+import { AHEAD_ALPHA, type Frame, isGreyed } from './scene.ts'
 
 const GAP = LAYER_PITCH - NODE_WIDTH
 /** The value and the gradient run side by side, each this far from the middle of their lane. */
@@ -128,13 +128,14 @@ export function paintEdges(frame: Frame, edges: readonly number[]): void {
     const op = recording.values.producer[value]
     const kind = graph.edges.kind[edge]
     const contribution = kind === EdgeKind.Assigned ? NONE : history.contributionOf(op, graph.edges.position[edge])
+    const isGrey = isGreyed(frame, 'edges', edge)
     const carriesTangent =
       history.tangentOf(value) !== NONE && history.tangentOf(graph.values[graph.edges.from[edge]]) !== NONE
-    context.globalAlpha = history.exists(value, time) ? 1 : AHEAD_ALPHA
+    context.globalAlpha = history.exists(value, time) && !isGrey ? 1 : AHEAD_ALPHA
     context.strokeStyle = carriesTangent ? palette.accent : palette.value
     context.setLineDash(kind === EdgeKind.Copied ? [5, 4] : kind === EdgeKind.Assigned ? [1.5, 4] : [])
     strokeRoute(frame, route, contribution === NONE ? 0 : -LANE, 1.1 * hairline, false)
-    if (contribution !== NONE && history.momentOfStep(history.stepOf[op]) <= time) {
+    if (contribution !== NONE && !isGrey && history.momentOfStep(history.stepOf[op]) <= time) {
       gradients.push({ route, op, summary: summaries.get(recording.contributions.value[contribution]) })
     }
   }

@@ -4,7 +4,7 @@ import { isAllFinite, type Summary } from '../../../shared/recording/summary.ts'
 import { formatGradient, formatNumber, formatSize, formatValue } from '../format.ts'
 import type { SummaryCache } from '../state/summaries.ts'
 import { NODE_WIDTH, nodeBox } from './layout/layout.ts'
-import { AHEAD_ALPHA, type Frame } from './scene.ts'
+import { AHEAD_ALPHA, type Frame, isGreyed } from './scene.ts'
 
 /** From this scale up a node shows everything, and from the next its name and one number. */
 const FULL_SCALE = 0.72
@@ -112,7 +112,27 @@ function writeBrief(frame: Frame, value: number, left: number, top: number): voi
   context.textAlign = 'left'
 }
 
-export function paintNode(frame: Frame, node: number): void {
+/** Under a grey node, why it is grey: always at a cut or beside a path, and elsewhere under the pointer. */
+export function paintReason({ context, layout, palette, view, scale, lighting, hovered }: Frame, node: number): void {
+  const reason = node === hovered ? lighting?.reasonFor(node) : lighting?.captions.get(node)
+  if (reason === undefined || scale < BRIEF_SCALE) return
+  const { left, bottom } = nodeBox(layout, node)
+  const color = lighting!.cuts.has(node) ? palette.danger : palette.mutedText
+  context.font = `${Math.min(17, 11 / Math.min(1, scale))}px ${palette.uiFont}`
+  context.textAlign = 'center'
+  write(
+    context,
+    { text: reason.label, color },
+    left + NODE_WIDTH / 2 - view.left,
+    bottom + 10 - view.top,
+    NODE_WIDTH + 44,
+  )
+  context.textAlign = 'left'
+}
+
+export function paintNode(scene: Frame, node: number): void {
+  const isGrey = isGreyed(scene, 'nodes', node)
+  const frame = isGrey ? { ...scene, palette: { ...scene.palette, gradientText: scene.palette.mutedText } } : scene
   const { context, history, summaries, layout, palette, view, scale, time } = frame
   const value = history.graph.values[node]
   const { origin, isEarlier, producer } = history.recording.values
@@ -123,7 +143,7 @@ export function paintNode(frame: Frame, node: number): void {
   const isFaulty = exists && isBad(summaries.get(value))
   const isSelected = node === frame.selected
 
-  context.globalAlpha = exists ? 1 : AHEAD_ALPHA + 0.15
+  context.globalAlpha = exists && !isGrey ? 1 : AHEAD_ALPHA + 0.15
   context.beginPath()
   context.roundRect(left, top, NODE_WIDTH, layout.nodeHeight, isVariable ? 24 : 8)
   if (isSelected) {
@@ -133,7 +153,8 @@ export function paintNode(frame: Frame, node: number): void {
   }
   context.fillStyle = isFaulty ? palette.softDanger : palette.surface
   context.fill()
-  const border = node === frame.hovered ? palette.mutedText : palette.strongBorder
+  const restingBorder = frame.lighting && !isGrey ? palette.gradient : palette.strongBorder
+  const border = node === frame.hovered ? palette.mutedText : restingBorder
   context.strokeStyle = isSelected ? palette.gradient : isFaulty ? palette.danger : border
   context.lineWidth = (isSelected ? 1.5 : 1) / Math.min(1, scale)
   if (isEarlier[value] && !isVariable && producer[value] === NONE && !isSelected) context.setLineDash([5, 4])

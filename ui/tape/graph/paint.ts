@@ -1,8 +1,8 @@
 import { NONE } from '../../../shared/recording/format.ts'
 import { type Box, LAYER_PITCH, NODE_WIDTH, nodeBox, overlaps } from './layout/layout.ts'
 import { paintEdges } from './paint-edges.ts'
-import { paintNode } from './paint-nodes.ts'
-import type { Frame, Scene } from './scene.ts'
+import { paintNode, paintReason } from './paint-nodes.ts'
+import { type Frame, isGreyed, type Scene } from './scene.ts'
 
 /** Beyond these, a frame shows only the graph's outline, and asks the kernel for no numbers. */
 const MIN_DETAILED_SCALE = 0.1
@@ -97,7 +97,7 @@ function paintOutline(frame: Frame, nodes: readonly number[]): void {
   const [width, height] = [Math.max(NODE_WIDTH, 1.5 * pixel), Math.max(layout.nodeHeight, 3 * pixel)]
   for (let at = 0; at < nodes.length; at += Math.ceil(nodes.length / MAX_OUTLINED)) {
     const hasGradient = history.gradientOf(history.graph.values[nodes[at]], time).value !== NONE
-    context.fillStyle = hasGradient ? palette.gradient : palette.value
+    context.fillStyle = hasGradient && !isGreyed(frame, 'nodes', nodes[at]) ? palette.gradient : palette.value
     context.fillRect(xOf(nodes[at]), layout.y[nodes[at]] - height / 2 - view.top, width, height)
   }
   if (frame.selected === NONE) return
@@ -116,4 +116,5 @@ export function paintFrame(frame: Frame): void {
   paintGroups(frame)
   for (const node of nodes) paintNode(frame, node)
   paintEdges(frame, edgesAcross(frame))
+  for (const node of nodes) paintReason(frame, node)
 }

@@ -1,4 +1,5 @@
 import type { History } from '../../../shared/recording/history.ts'
+import type { Lighting } from '../../../shared/recording/lighting.ts'
 import type { SummaryCache } from '../state/summaries.ts'
 import type { Box, Layout } from './layout/layout.ts'
 
@@ -53,6 +54,8 @@ export interface Scene {
   readonly time: number
   /** A node, or NONE. */
   readonly selected: number
+  /** The paths to a source, if they are lit. All else is then grey. */
+  readonly lighting?: Lighting
 }
 
 /** One painting of a scene. The context takes the graph's units, counted from the top left of `view`. */
@@ -66,3 +69,8 @@ export interface Frame extends Scene {
 
 /** Parts that have yet to happen in a replay are drawn this faintly. */
 export const AHEAD_ALPHA = 0.3
+
+/** Whether paths are lit, and a node or an edge is on none of them. */
+export function isGreyed({ lighting }: Scene, kind: 'nodes' | 'edges', index: number): boolean {
+  return lighting?.[kind][index] === 0
+}

@@ -1,6 +1,7 @@
 import type { ReactElement } from 'react'
 import { NONE } from '../../../shared/recording/format.ts'
 import { sizeOf } from '../../../shared/shape.ts'
+import { Paths } from '../paths/Paths.tsx'
 import { pickElement, usePickedElement } from '../state/picked.ts'
 import { type Shown, useTape } from '../state/store.ts'
 import { Derivation } from './Derivation.tsx'
@@ -27,6 +28,7 @@ export function Inspector({ shown }: { shown: Shown }): ReactElement {
   return (
     <div className="inspector" role="group" aria-label="Inspector">
       {selected === NONE ? <Overview shown={shown} /> : <Selected shown={shown} value={selected} />}
+      <Paths shown={shown} />
     </div>
   )
 }

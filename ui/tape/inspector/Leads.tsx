@@ -1,10 +1,13 @@
 import { type ReactElement, useMemo } from 'react'
+import { DTYPES, isFloat } from '../../../shared/dtype.ts'
 import { NONE, Origin } from '../../../shared/recording/format.ts'
-import type { History } from '../../../shared/recording/history.ts'
 import type { LocatingRequest } from '../../../shared/recording/messages.ts'
 import { isAllFinite } from '../../../shared/recording/summary.ts'
+import { reachesEarlier } from '../navigation.ts'
+import { PathsLead } from '../paths/Paths.tsx'
 import { current } from '../state/connection.ts'
 import type { Shown } from '../state/store.ts'
+import { FirstNonFinite } from './FirstNonFinite.tsx'
 
 function Lead({ request, children }: { request: LocatingRequest; children: string }): ReactElement {
   return (
@@ -12,15 +15,6 @@ function Lead({ request, children }: { request: LocatingRequest; children: strin
       {children}
     </button>
   )
-}
-
-/** Whether a node descends from a tensor of an earlier recording. Variables do not count: a history ends at them. */
-function reachesEarlier({ graph, recording: { values } }: History, value: number): boolean {
-  const isAncestor = new Uint8Array(graph.values.length)
-  isAncestor[graph.nodeOf[value]] = 1
-  const { from, to } = graph.edges
-  for (let edge = from.length - 1; edge >= 0; edge--) isAncestor[from[edge]] |= isAncestor[to[edge]]
-  return graph.values.some((it, node) => isAncestor[node] && values.isEarlier[it] && values.variable[it] === NONE)
 }
 
 /** If a value has a NaN or an Inf, says that it starts here, or offers to find where it does. */
@@ -36,15 +30,22 @@ function NonFinite({ shown, value, role }: { shown: Shown; value: number; role: 
       ? origin[value] !== Origin.Variable && !isEarlier[value]
       : history.inputsOf(producer[value]).every(isClean)
   if (isOwn && role === '') return <span className="is-bad">The {label} starts here.</span>
-  return <Lead request={{ type: 'origin', recording: info.id, value }}>{`Find the ${role}first ${label}`}</Lead>
+  return (
+    <>
+      <Lead request={{ type: 'origin', recording: info.id, value }}>{`Find the ${role}first ${label}`}</Lead>
+      {role === '' && <FirstNonFinite shown={shown} value={value} />}
+    </>
+  )
 }
 
 /** Ways to follow the selected value further back than the graph goes. */
 export function Leads({ shown, value, time }: { shown: Shown; value: number; time: number }): ReactElement {
   const { history } = shown
-  const { isEarlier, tensor, variable } = history.recording.values
+  const { isEarlier, tensor, variable, producer, dtype } = history.recording.values
   const made = history.argumentOf(value)
   const hasHistory = useMemo(() => reachesEarlier(history, value), [history, value])
+  const isDifferentiable =
+    producer[made] !== NONE && isFloat(DTYPES[dtype[value]]) && !history.pass?.targets.includes(value)
   return (
     <div className="inspector-leads">
       <NonFinite shown={shown} value={value} role="" />
@@ -56,6 +57,10 @@ export function Leads({ shown, value, time }: { shown: Shown; value: number; tim
       )}
       {hasHistory && history.pass === undefined && isEarlier[made] === 0 && (
         <Lead request={{ type: 'lineage', tensor: tensor[value] }}>Show history across cells</Lead>
+      )}
+      <PathsLead history={history} value={value} />
+      {isDifferentiable && (
+        <Lead request={{ type: 'differentiate', tensor: tensor[value] }}>Differentiate from here</Lead>
       )}
     </div>
   )
