@@ -224,3 +224,9 @@ test('readText decodes, and asks when it cannot tell how', async () => {
   await expectFailure(text([0xc3, 0xa9, 0x20, 0xc3]), 'INVALID_ARGUMENT', /not all UTF-8/)
   await expectFailure(text([0xff, 0xfe, 0x61, 0, 0x62]), 'DATA_LOSS', /not valid utf-16le/)
 })
+
+test('a title with as many cells as the header gets advice that works', async () => {
+  const text = 'Sales, northern region\nx,y\n1,2\n3,4\n'
+  await expectFailure(values(text), 'INVALID_ARGUMENT', /row 2.*under a title, pass \{ skipRows: 1 \}/)
+  expect((await read(text, { skipRows: 1 })).columns).toEqual(['x', 'y'])
+})

@@ -162,6 +162,9 @@ class ParsedCsv implements CsvTable {
     if (isMissing(cells[column]))
       return `is a missing value. Pass { missing: NaN } or another number to fill such cells. ${skip}`
     if (isNumber(cells[column])) return `does not use the decimal mark '${mark}' that the column is read with.`
+    if (row === 0 && number > 1 && !cells.some(isNumber) && isNumericColumn(rows.slice(1), column)) {
+      return `is not a number. If it is the header, under a title, pass { skipRows: ${number - 1} }. ${skip}`
+    }
     if (isNumericColumn(rows, column)) return `is not a number. ${skip} For the cells as strings, use text(name).`
     const numeric = columns.filter((_, other) => isNumericColumn(rows.slice(0, 200), other))
     const choice =
