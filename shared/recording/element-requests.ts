@@ -1,9 +1,13 @@
 import { formatShape } from '../shape.ts'
 import { countInBins, HISTOGRAM_BINS, planeOf, type TensorBytes, windowOf } from './elements.ts'
 import type { TapeRequest, TapeResponse } from './messages.ts'
+import { countMagnitudes, digestOf, flatShares } from './profiles.ts'
 import { finiteCount, isAllFinite, type Summary } from './summary.ts'
 
-export type ElementRequest = Extract<TapeRequest, { type: 'window' | 'plane' | 'bins' }>
+export type ElementRequest = Extract<
+  TapeRequest,
+  { type: 'window' | 'plane' | 'bins' | 'magnitudes' | 'units' | 'digest' }
+>
 
 /** Answers a question about one tensor's elements. The kernel passes its native `count`. */
 export function answerAboutElements(
@@ -31,5 +35,11 @@ export function answerAboutElements(
       const counts = finiteCount(summary) > 0 ? count(summary.min, summary.max) : new Float64Array(HISTOGRAM_BINS)
       return { type: 'bins', counts }
     }
+    case 'magnitudes':
+      return { type: 'magnitudes', counts: countMagnitudes(tensor) }
+    case 'units':
+      return { type: 'units', shares: flatShares(tensor, request.low, request.high) }
+    case 'digest':
+      return { type: 'digest', digest: digestOf(tensor) }
   }
 }

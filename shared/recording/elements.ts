@@ -39,7 +39,7 @@ function fromBfloat16(bits: number): number {
   return widened.getFloat32(0)
 }
 
-const READERS: Readonly<Record<DType, (bytes: DataView, place: number) => number | bigint>> = {
+export const READERS: Readonly<Record<DType, (bytes: DataView, place: number) => number | bigint>> = {
   float32: (bytes, place) => bytes.getFloat32(4 * place, true),
   float64: (bytes, place) => bytes.getFloat64(8 * place, true),
   float16: (bytes, place) => fromFloat16(bytes.getUint16(2 * place, true)),

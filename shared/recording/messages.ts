@@ -82,6 +82,12 @@ export const tapeRequestSchema = z.discriminatedUnion('type', [
   }),
   /** A histogram of the finite elements, from the least to the greatest. */
   z.object({ type: z.literal('bins'), recording: index, value: index }),
+  /** A histogram of the elements' sizes, on the log scale of `countMagnitudes`. */
+  z.object({ type: z.literal('magnitudes'), recording: index, value: index }),
+  /** For each position on the last axis, the share of its elements that are at most `low` or at least `high`. */
+  z.object({ type: z.literal('units'), recording: index, value: index, low: z.number(), high: z.number() }),
+  /** A hash of the elements. */
+  z.object({ type: z.literal('digest'), recording: index, value: index }),
   /** A run's per-step history, as `sampleHistory` cuts it down. */
   z.object({
     type: z.literal('training'),
@@ -126,6 +132,9 @@ export type TapeResponse =
   | { readonly type: 'plane'; readonly plane: Plane }
   | { readonly type: 'bins'; readonly counts: Float64Array }
   | { readonly type: 'paths'; readonly shares: PathShares }
+  | { readonly type: 'magnitudes'; readonly counts: Float64Array }
+  | { readonly type: 'units'; readonly shares: Float64Array }
+  | { readonly type: 'digest'; readonly digest: number }
   | { readonly type: 'training'; readonly history: TrainingHistory }
   | { readonly type: 'locate'; readonly recording: number; readonly value: number }
   /** `message` is a sentence for the user: what was asked for is no longer kept, or never existed. */

@@ -8,7 +8,7 @@ import { choosePass, type Shown, useTape } from './state/store.ts'
 /** A Jacobian takes a pass for each element, and nobody picks from thousands. */
 const MAX_LISTED_PASSES = 200
 
-function describe(run: RunInfo, info: RecordingInfo): string {
+export function describeRecording(run: RunInfo, info: RecordingInfo): string {
   const isAlone = run.recordings.length + run.dropped === 1
   let what = formatCount(info.ops, 'op')
   if (info.step !== undefined) what = `step ${info.step.toLocaleString('en-US')}`
@@ -37,14 +37,16 @@ export function RecordingPicker({ shown }: { shown: Shown }): ReactElement {
         value={shown.info.id}
         onChange={(event) => current.connection?.pick(Number(event.target.value))}
       >
-        {!isListed && <option value={shown.info.id}>{shownRun ? describe(shownRun, shown.info) : 'recording'}</option>}
+        {!isListed && (
+          <option value={shown.info.id}>{shownRun ? describeRecording(shownRun, shown.info) : 'recording'}</option>
+        )}
         {listed.map((run) => {
           const isOld = runs.some((other) => other.source === run.source && other.id > run.id)
           return (
             <optgroup key={run.id} label={isOld ? `${run.label}, an earlier run` : run.label}>
               {run.recordings.map((info) => (
                 <option key={info.id} value={info.id}>
-                  {describe(run, info)}
+                  {describeRecording(run, info)}
                 </option>
               ))}
             </optgroup>

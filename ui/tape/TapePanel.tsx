@@ -1,4 +1,5 @@
 import { type KeyboardEvent, type ReactElement, useEffect, useId } from 'react'
+import { FlowView } from './flow/FlowView.tsx'
 import { GraphView } from './graph/GraphView.tsx'
 import { Inspector } from './inspector/Inspector.tsx'
 import { Notices } from './Notices.tsx'
@@ -11,7 +12,7 @@ import { TensorView } from './tensor/TensorView.tsx'
 import { onReplayKey, Timeline } from './timeline/Timeline.tsx'
 import './tape.css'
 
-const TABS: readonly Tab[] = ['Graph', 'Ops', 'Tensor']
+const TABS: readonly Tab[] = ['Graph', 'Ops', 'Tensor', 'Gradient flow']
 
 function Tabs({ panelId }: { panelId: string }): ReactElement {
   const active = useTape((state) => state.tab)
@@ -55,7 +56,8 @@ function NothingRecorded(): ReactElement {
 export function TapePanel({ source }: { source: TapeSource }): ReactElement {
   const shown = useTape((state) => state.shown)
   const tab = useTape((state) => state.tab)
-  const View = { Graph: GraphView, Ops: OpsTable, Tensor: TensorView }[tab]
+  // The flow is of a whole run, so it has no timeline and no inspector.
+  const View = tab === 'Gradient flow' ? undefined : { Graph: GraphView, Ops: OpsTable, Tensor: TensorView }[tab]
   const panelId = useId()
   useEffect(() => {
     const connection = new Connection(source)
@@ -67,7 +69,7 @@ export function TapePanel({ source }: { source: TapeSource }): ReactElement {
   }, [source])
 
   return (
-    <section className="tape" aria-label="Tape" tabIndex={-1} onKeyDown={onReplayKey}>
+    <section className="tape" aria-label="Tape" tabIndex={-1} onKeyDown={View && onReplayKey}>
       <header className="tape-header">
         <Tabs panelId={panelId} />
         {shown && <PassPicker shown={shown} />}
@@ -75,10 +77,10 @@ export function TapePanel({ source }: { source: TapeSource }): ReactElement {
       </header>
       <Notices />
       <div className="tape-view" id={panelId} role="tabpanel" aria-label={tab}>
-        {shown === undefined ? <NothingRecorded /> : <View shown={shown} />}
+        {View === undefined ? <FlowView source={source} /> : shown ? <View shown={shown} /> : <NothingRecorded />}
       </div>
-      {shown && <Timeline history={shown.history} />}
-      {shown && <Inspector shown={shown} />}
+      {View && shown && <Timeline history={shown.history} />}
+      {View && shown && <Inspector shown={shown} />}
     </section>
   )
 }

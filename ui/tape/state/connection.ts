@@ -61,9 +61,9 @@ export class Connection {
   }
 
   /** Shows a recording until the user says otherwise. */
-  pick(recording: number): void {
+  pick(recording: number, value: number = NONE): void {
     useTape.setState({ hold: 'picked' })
-    void this.load(recording, ++this.ticket)
+    void this.load(recording, ++this.ticket, value)
   }
 
   follow(): void {

@@ -1,0 +1,77 @@
+import { NONE, Phase } from './format.ts'
+import type { History } from './history.ts'
+
+/** The outputs at which an activation passes back little or no gradient: those at most `low` or at least `high`. */
+export interface FlatRegion {
+  readonly word: 'dead' | 'saturated'
+  readonly low: number
+  readonly high: number
+}
+
+/** A value that stands for one layer of a model. */
+export interface Layer {
+  readonly name: string
+  readonly value: number
+  /** The value that holds its gradient, or NONE. */
+  readonly gradient: number
+  readonly flat: FlatRegion | undefined
+}
+
+const NO_LIMIT = Number.MAX_VALUE
+const SELU_FLOOR = -1.7580993408473766
+
+/** Smooth activations count as saturated where their slope is under about 2% of its greatest. */
+const ACTIVATIONS: ReadonlyMap<string, FlatRegion | undefined> = new Map<string, FlatRegion | undefined>([
+  ['Relu', { word: 'dead', low: 0, high: NO_LIMIT }],
+  ['Relu6', { word: 'dead', low: 0, high: 6 }],
+  ['Tanh', { word: 'saturated', low: -0.99, high: 0.99 }],
+  ['Sigmoid', { word: 'saturated', low: 0.005, high: 0.995 }],
+  ['Softsign', { word: 'saturated', low: -0.86, high: 0.86 }],
+  ['Elu', { word: 'saturated', low: -0.98, high: NO_LIMIT }],
+  ['Selu', { word: 'saturated', low: 0.98 * SELU_FLOOR, high: NO_LIMIT }],
+  ['Softplus', { word: 'saturated', low: 0.02, high: NO_LIMIT }],
+  ['LeakyRelu', undefined],
+])
+const WEIGHTED = /MatMul|Conv\d|Einsum/
+
+function scopePath({ recording }: History, op: number): string[] {
+  const path: string[] = []
+  for (let scope = recording.ops.scope[op]; scope !== NONE; scope = recording.scopes[scope].parent) {
+    path.unshift(recording.scopes[scope].name)
+  }
+  return path
+}
+
+/**
+ * The layers of a forward pass in order: each activation's output, and the output of each product with a variable that
+ * no activation follows before the next such product.
+ */
+export function layersOf(history: History): Layer[] {
+  const { ops, values } = history.recording
+  const isWeight = (value: number): boolean => {
+    if (value === NONE) return false
+    const original = history.argumentOf(history.originalOf(value))
+    return values.variable[original] !== NONE
+  }
+  const chosen: number[] = []
+  let isProductLast = false
+  for (let op = 0; op < ops.type.length; op++) {
+    if (ops.phase[op] !== Phase.Forward || (history.pass !== undefined && history.stepOf[op] === NONE)) continue
+    const { name } = history.typeOfOp(op)
+    const isActivation = ACTIVATIONS.has(name)
+    if (!isActivation && !(WEIGHTED.test(name) && history.inputsOf(op).some(isWeight))) continue
+    if (isActivation && isProductLast) chosen.pop()
+    isProductLast = !isActivation
+    chosen.push(op)
+  }
+  const seen = new Map<string, number>()
+  return chosen.map((op) => {
+    const [value] = history.outputsOf(op)
+    const type = history.typeOfOp(op).name
+    const label = history.givenName(value) ?? scopePath(history, op).at(-1)
+    const base = label === undefined ? type : `${label} · ${type}`
+    seen.set(base, (seen.get(base) ?? 0) + 1)
+    const name = seen.get(base) === 1 ? base : `${base} ${seen.get(base)}`
+    return { name, value, gradient: history.gradientOf(value).value, flat: ACTIVATIONS.get(type) }
+  })
+}
