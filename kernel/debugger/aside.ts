@@ -1,14 +1,16 @@
 import { unobserved } from '../runtime/dispatch.ts'
 import { hooks, type Recorder } from '../runtime/hooks.ts'
+import { randomState, restoreRandomState } from '../runtime/random.ts'
 import { sites } from './sites.ts'
 
 /**
- * Runs ops for a viewer, perhaps in the middle of a cell. The cell's tapes, its recording and its interrupts hear
- * nothing of them. Only `recorder` does, if one is given.
+ * Runs ops for a viewer, perhaps in the middle of a cell. The cell's tapes, recording, interrupts and random numbers are
+ * left as they were. Only `recorder` hears of the ops, if one is given.
  */
 export function aside<T>(body: () => T, recorder?: Recorder): T {
   const { poll } = hooks
   const site = sites.current
+  const random = randomState()
   hooks.poll = undefined
   try {
     return unobserved(() => {
@@ -18,5 +20,6 @@ export function aside<T>(body: () => T, recorder?: Recorder): T {
   } finally {
     hooks.poll = poll
     sites.current = site
+    restoreRandomState(random)
   }
 }

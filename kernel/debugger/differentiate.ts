@@ -11,6 +11,7 @@ import { type Tensor, typeOf } from '../runtime/tensor.ts'
 import { type Ancestry, ancestryOf } from './ancestry.ts'
 import { summarize } from './elements.ts'
 import { provenanceOf } from './provenance.ts'
+import { obstacleToRerunning } from './rerunning.ts'
 import type { Segment } from './segment.ts'
 import { sites } from './sites.ts'
 
@@ -102,6 +103,8 @@ export function differentiate(segments: readonly Segment[], target: Tensor): Map
   }
   const ancestry = ancestryOf(segments, target)
   const { plan, leaves, keys } = planFrom(ancestry, target)
+  const obstacle = obstacleToRerunning(plan.steps.map(({ call }) => call))
+  if (obstacle !== undefined) throw badState(`${obstacle} Compute the tensor again.`)
   const { recorder } = hooks
   const tape: Differentiator = { kind: 'tape', name: 'history' }
   const request = { tape, targets: [target], sources: leaves, sourceNames: [] }

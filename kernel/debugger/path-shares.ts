@@ -16,12 +16,15 @@ import { Tensor } from '../runtime/tensor.ts'
 import { valuesOf } from '../runtime/values.ts'
 import { aside } from './aside.ts'
 import { summarize } from './elements.ts'
+import { obstacleToRerunning } from './rerunning.ts'
 import type { Segment } from './segment.ts'
 
 const MAX_BEAM = 64
 /** The beam narrows so that a search touches about this many elements. Running a rule counts as `RULE_WORK`. */
 const MAX_WORK = 6e7
 const RULE_WORK = 600
+/** A pass of more steps than this may list fewer paths than usual. */
+const MAX_FULL_STEPS = 20_000
 
 /** A path from a target as far as `value`, as a list that shares its start with others. */
 interface Trail {
@@ -63,7 +66,8 @@ function beamFor(graph: PathGraph, calls: readonly OpCall[]): number {
     for (const position of positions) work += RULE_WORK + inputs[position].size + outputs[0].size
     if (outputs[0].size > 1 || inputs[positions[0]].size > 1) widest = MAX_BEAM
   }
-  return Math.max(2, Math.min(widest, Math.floor(MAX_WORK / work)))
+  const narrowest = graph.steps.length > MAX_FULL_STEPS ? 2 : MAX_LISTED_PATHS
+  return Math.max(narrowest, Math.min(widest, Math.floor(MAX_WORK / work)))
 }
 
 /** The largest branches that reach the source. `isExhaustive` is as in `PathShares`. */
@@ -144,6 +148,8 @@ export function pathShares(segment: Segment, pass: number, source: number): Tape
   }
 
   const graph = tracePaths(history, source)
+  const obstacle = obstacleToRerunning(graph.steps.map(({ step }) => calls[step]))
+  if (obstacle !== undefined) return unavailable(obstacle)
   const { found, isExhaustive } = aside(() => {
     const seeds = new Map<number, Tensor>()
     for (const { target, gradient } of recording.passes[pass].seeds) {

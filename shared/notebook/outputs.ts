@@ -5,11 +5,22 @@ const mimeBundle = z.record(z.string(), z.unknown())
 /** The forms of one value, by MIME type. A viewer shows the richest that it knows. */
 export type MimeBundle = z.infer<typeof mimeBundle>
 
+const tensorSpan = z.object({ start: z.number(), end: z.number(), tensorId: z.number() })
+
+/** Where a tensor is in the plain text of an object or array. */
+export type TensorSpan = z.infer<typeof tensorSpan>
+
 const richFields = {
   data: mimeBundle,
   metadata: mimeBundle,
   /** Means something only to the kernel that made the output, so it is never saved. */
-  transient: z.object({ displayId: z.string().optional(), tensorId: z.number().optional() }).optional(),
+  transient: z
+    .object({
+      displayId: z.string().optional(),
+      tensorId: z.number().optional(),
+      spans: z.array(tensorSpan).optional(),
+    })
+    .optional(),
 }
 
 /** An output as nbformat defines it, with its text in one string. Fields that we do not know are kept. */

@@ -82,8 +82,8 @@ export function lightPaths(history: History, source: number, targetName: string)
   }
 
   const name = history.nameOf(source)
-  const unused = { label: `pruned: not used by ${targetName}`, sentence: `It does not lead to ${targetName}.` }
-  const unrelated = { label: `pruned: not made from ${name}`, sentence: `It does not depend on ${name}.` }
+  const unused = { label: 'pruned: unused', sentence: `It does not lead to ${targetName}.` }
+  const unrelated = { label: `pruned: not from ${name}`, sentence: `It does not depend on ${name}.` }
   const beyondCut = { label: 'cut off', sentence: `Every way through it from ${targetName} to ${name} is cut.` }
   const reasonFor = (node: number): Reason | undefined => {
     if (nodes[node]) return undefined

@@ -114,3 +114,48 @@ test('a request that makes no sense is told why', () => {
   expect(paths(3, 0)).toThrow('no backward pass number 3')
   expect(paths(0, 999)).toThrow('no value number 999')
 })
+
+test.each([
+  ['a loss with an auxiliary output', (x) => tf.losses.softmaxCrossEntropy(tf.eye(2), x.add(x.sin()))],
+  ['attention', (x) => x.matMul(x, false, true).softmax().matMul(x).square().sum()],
+  [
+    'halves on another device',
+    (x) =>
+      tf
+        .device('CPU:1', () => x.cast('float16').square())
+        .cast('float32')
+        .mul(x),
+  ],
+  [
+    'an inner gradient',
+    (x) =>
+      tf
+        .grad((it) => it.pow(3).sum())(x)
+        .mul(x)
+        .sum(),
+  ],
+])('the listed paths leave no remainder through %s', (_, f) => {
+  const { paths, count, remainder } = split(
+    tf.tensor([
+      [0.5, -1],
+      [2, 0.25],
+    ]),
+    f,
+  )
+  expect(paths).toHaveLength(count)
+  expect(count).toBeGreaterThan(1)
+  expect(remainder.amount).toBeCloseTo(0, 5)
+})
+
+test('shares leave the random numbers alone, and are refused where a recomputed function would see new weights', () => {
+  const { cell, open, ask } = attachRecorder()
+  const w = tf.variable(tf.scalar(2), true, 'w')
+  const noisy = tf.customGrad((x: any) => ({ value: x.clone(), gradFunc: (dy) => dy.mul(tf.randomUniform([])) }))
+  cell('a', () => tf.grad((x) => noisy(tf.recomputeGrad((it: tf.Tensor) => it.mul(w))(x)))(tf.scalar(1)))
+  const { id, passes } = open().recording
+  const shares = () => ask({ type: 'paths', recording: id, pass: 0, source: passes[0].sources[0] })
+  const drawAfter = (action) => (tf.setSeed(1), action(), tf.randomUniform([]).item())
+  expect(drawAfter(shares)).toBe(drawAfter(() => {}))
+  w.assign(tf.scalar(5))
+  expect(shares).toThrow('its variable w has changed since')
+})

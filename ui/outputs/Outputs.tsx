@@ -5,6 +5,7 @@ import type { ErrorOutput, Output, RichOutput } from '../../shared/notebook/outp
 import { Boundary } from '../app/Boundary.tsx'
 import { GraphOutput } from './GraphOutput.tsx'
 import { Heatmaps } from './Heatmap.tsx'
+import { LinkedText } from './LinkedText.tsx'
 import { Html, Markdown } from './Markdown.tsx'
 import './outputs.css'
 import { SeriesChart } from './SeriesChart.tsx'
@@ -22,6 +23,7 @@ function Rich({ output: { data, transient } }: { output: RichOutput }): ReactNod
 
   const textOf = (mime: string): string | undefined => (typeof data[mime] === 'string' ? data[mime] : undefined)
   const text = textOf('text/plain') ?? ''
+  if (transient?.spans) return <LinkedText text={text} spans={transient.spans} />
   const plot = plotDisplaySchema.safeParse(data[PLOT_MIME]).data
   if (plot) {
     return (

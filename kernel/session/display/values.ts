@@ -7,6 +7,7 @@ import { formatShape, sizeOf } from '../../../shared/shape.ts'
 import { histogramOf, statisticsOf } from '../../runtime/native/statistics.ts'
 import { Tensor } from '../../runtime/tensor.ts'
 import { valuesOf } from '../../runtime/values.ts'
+import { TensorSpans } from './tensor-spans.ts'
 
 export type Description = Pick<RichOutput, 'data' | 'transient'>
 
@@ -47,16 +48,23 @@ function describeTensor(tensor: Tensor): TensorDisplay {
   return { ...summary, nans, infinities, statistics: { min, max, mean, std, histogram } }
 }
 
-function inspectBriefly(this: Tensor, _depth: number, options: InspectOptionsStylized): string {
-  const preview = previewOf(this, NESTED_PREVIEW_ELEMENTS)
-  if (this.rank === 0) return options.stylize(preview, 'number')
-  return `${options.stylize(SHORT_DTYPE_NAMES[this.dtype] + formatShape(this.dims), 'undefined')} ${preview}`
+function inspectBriefly(tensor: Tensor, options: InspectOptionsStylized): string {
+  const preview = previewOf(tensor, NESTED_PREVIEW_ELEMENTS)
+  if (tensor.rank === 0) return options.stylize(preview, 'number')
+  return `${options.stylize(SHORT_DTYPE_NAMES[tensor.dtype] + formatShape(tensor.dims), 'undefined')} ${preview}`
 }
 
 /** Tensors inside other values take one line each. `console.log` keeps their full form, as it has outside a cell. */
-function inspectWithBriefTensors(value: unknown, colors: boolean): string {
+function inspectWithBriefTensors(value: unknown, colors: boolean, spans?: TensorSpans): string {
   const full = Tensor.prototype[inspect.custom]
-  Reflect.set(Tensor.prototype, inspect.custom, inspectBriefly)
+  Reflect.set(
+    Tensor.prototype,
+    inspect.custom,
+    function (this: Tensor, _depth: number, options: InspectOptionsStylized) {
+      const text = inspectBriefly(this, options)
+      return spans?.mark(text, this.id) ?? text
+    },
+  )
   try {
     return inspect(value, { colors, depth: 4, breakLength: 72 })
   } finally {
@@ -71,6 +79,12 @@ export function describe(value: unknown, place: 'display' | 'cell' | 'console'):
     return { data, transient: { tensorId: value.id } }
   }
   const isVerbatim = typeof value === 'string' && place === 'display'
-  const text = isVerbatim ? value : inspectWithBriefTensors(value, place === 'console')
-  return { data: { 'text/plain': clipText(text) } }
+  if (isVerbatim || place === 'console') {
+    return { data: { 'text/plain': clipText(isVerbatim ? value : inspectWithBriefTensors(value, true)) } }
+  }
+  const marks = new TensorSpans()
+  const { text = inspectWithBriefTensors(value, false), spans = [] } =
+    marks.resolve(inspectWithBriefTensors(value, false, marks)) ?? {}
+  const clipped = clipText(text)
+  return { data: { 'text/plain': clipped }, ...(spans.length > 0 && clipped === text && { transient: { spans } }) }
 }

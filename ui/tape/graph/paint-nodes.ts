@@ -120,13 +120,9 @@ export function paintReason({ context, layout, palette, view, scale, lighting, h
   const color = lighting!.cuts.has(node) ? palette.danger : palette.mutedText
   context.font = `${Math.min(17, 11 / Math.min(1, scale))}px ${palette.uiFont}`
   context.textAlign = 'center'
-  write(
-    context,
-    { text: reason.label, color },
-    left + NODE_WIDTH / 2 - view.left,
-    bottom + 10 - view.top,
-    NODE_WIDTH + 44,
-  )
+  const fits = context.measureText(reason.label).width <= NODE_WIDTH + 44
+  const text = fits ? reason.label : reason.label.split(':')[0]
+  write(context, { text, color }, left + NODE_WIDTH / 2 - view.left, bottom + 10 - view.top, NODE_WIDTH + 44)
   context.textAlign = 'left'
 }
 

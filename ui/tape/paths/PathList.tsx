@@ -9,6 +9,8 @@ import { describeRoutes, formatPathCount, formatShare } from './text.ts'
 
 /** With every path listed, a remainder this small next to the largest is rounding. */
 const ROUNDING = 1e-4
+/** With more characters than this, a path's figures go under its route. */
+const MAX_LINE = 38
 
 /** The shares, or why there are none, or undefined until the answer comes. */
 function useShares({ source: tape, history }: Shown, source: number): PathShares | string | undefined {
@@ -50,7 +52,10 @@ function List({
   }
   return (
     <>
-      <ol className="paths-list">
+      <ol
+        className="paths-list"
+        data-stacked={routes.some((route, at) => route.length + figures(paths[at]).length > MAX_LINE)}
+      >
         {paths.map((path, at) => (
           <li key={at}>
             <button aria-pressed={path === singled} title="Light this path alone" onClick={() => toggle(path)}>
@@ -76,7 +81,7 @@ function List({
       <dl className="paths-sum">
         {(others > 0 || isUnexplained) && (
           <div>
-            <dt>{others > 0 ? formatPathCount({ ...shares, count: others }).replace(' ', ' other ') : 'Remainder'}</dt>
+            <dt>{others > 0 ? 'The others' : 'Remainder'}</dt>
             <dd>{figures(remainder)}</dd>
           </div>
         )}

@@ -63,7 +63,7 @@ export function Paths({ shown }: { shown: Shown }): ReactElement | null {
   const options = new Set([...sources.slice(0, MAX_LISTED_SOURCES), ...(source === NONE ? [] : [source])])
   const isConnected = source !== NONE && history.gradientOf(source).status !== 'unconnected'
   return (
-    <section className="paths" aria-label="Paths" data-optional={lit === NONE && selected !== NONE}>
+    <section className="paths" aria-label="Paths" data-optional={picked === NONE && selected !== NONE}>
       <h3>
         Paths<span>from {targetName(history)} to</span>
         <select

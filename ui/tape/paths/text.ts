@@ -3,7 +3,7 @@ import type { Path, PathCount } from '../../../shared/recording/paths.ts'
 import { formatCount, formatNumber } from '../format.ts'
 
 const MAX_STOPS = 7
-const MAX_TELLING_STOPS = 3
+const MAX_TELLING_STOPS = 2
 
 /** Empty where there are no shares. */
 export function formatShare(share: number): string {
@@ -21,6 +21,9 @@ export function formatPathCount({ count, log10Count }: PathCount): string {
 /** As in `loss → y → x`. Of a long path it keeps the stops that few of the other paths make. */
 export function describeRoutes(history: History, paths: readonly Path[]): string[] {
   const routes = paths.map(({ values }) => [...new Set(values.map((value) => history.originalOf(value)))])
+  // A reader cannot find `t135` in a large graph by its number alone.
+  const withMaker = (value: number): string =>
+    history.givenName(value) ?? `${history.makerOf(value)} ${history.nameOf(value)}`
   const visits = new Map<number, number>()
   for (const value of routes.flat()) visits.set(value, (visits.get(value) ?? 0) + 1)
   const texts = routes.map((route) => {
@@ -28,7 +31,8 @@ export function describeRoutes(history: History, paths: readonly Path[]): string
     const telling = rare.sort((a, b) => visits.get(a)! - visits.get(b)!).slice(0, MAX_TELLING_STOPS)
     const kept = new Set(route.length <= MAX_STOPS ? route : [route[0], ...telling, route.at(-1)])
     const stops = route.flatMap((value, at) => {
-      if (kept.has(value)) return [history.nameOf(value)]
+      if (kept.has(value))
+        return [route.length > MAX_STOPS && telling.includes(value) ? withMaker(value) : history.nameOf(value)]
       return kept.has(route[at - 1]) ? ['…'] : []
     })
     return stops.join(' → ')
