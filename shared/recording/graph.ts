@@ -29,10 +29,29 @@ function endpointsOf(passes: readonly Pass[]): Set<number> {
   return new Set(passes.filter(({ within }) => within === NONE).flatMap((pass) => [...pass.targets, ...pass.sources]))
 }
 
+/** Leaves out the ops that only made variables' first values. Beside a backward pass, they would swamp the model. */
+function dropInitializers({ ops, values, assignments, taped }: Recording, isDrawn: Uint8Array): void {
+  const [INITIALIZES, IS_NEEDED] = [1, 2]
+  const roles = new Uint8Array(isDrawn.length)
+  const note = (value: number, role: number): void => {
+    if (value !== NONE && values.producer[value] !== NONE) roles[values.producer[value]] |= role
+  }
+  assignments.from.forEach((from, row) => note(from, assignments.isInitial[row] ? INITIALIZES : IS_NEEDED))
+  for (const op of taped.op) roles[op] = IS_NEEDED
+  for (let op = isDrawn.length - 1; op >= 0; op--) {
+    if (!isDrawn[op]) continue
+    if (roles[op] === INITIALIZES) isDrawn[op] = 0
+    for (let at = ops.inputs.starts[op]; at < ops.inputs.starts[op + 1]; at++) {
+      note(ops.inputs.items[at], isDrawn[op] ? IS_NEEDED : INITIALIZES)
+    }
+  }
+}
+
 export function buildGraph(recording: Recording): ValueGraph {
   const { ops, values, opTypes, assignments } = recording
   const count = values.origin.length
   const isDrawn = chooseOps(recording)
+  if (recording.passes.length > 0 && assignments.isInitial.includes(1)) dropInitializers(recording, isDrawn)
   const endpoints = endpointsOf(recording.passes)
 
   const uses = new Int32Array(count)

@@ -218,6 +218,8 @@ tape.gradient(end, x)`,
   ])
   const canvas = await watchCanvas(page)
   await runAll()
+  await tape.getByRole('button', { name: 'Unfold all' }).click()
+  await tape.getByRole('application', { name: 'Graph of 2,002 nodes' }).waitFor()
   await eventually(canvas.texts).toEqual(expect.arrayContaining(['end', '-1000']))
   expect((await canvas.texts()).length).toBeLessThan(100)
   await tape.getByRole('button', { name: 'Fit' }).click()

@@ -1,15 +1,22 @@
-import { type KeyboardEvent, type ReactElement, useEffect, useMemo, useRef } from 'react'
+import { type KeyboardEvent, type ReactElement, useEffect, useEffectEvent, useMemo, useRef } from 'react'
 import { NONE } from '../../../shared/recording/format.ts'
-import { EdgeKind } from '../../../shared/recording/graph.ts'
-import type { History } from '../../../shared/recording/history.ts'
 import { formatCount } from '../format.ts'
 import { useLighting } from '../paths/store.ts'
 import { select, type Shown, useTape } from '../state/store.ts'
+import { colouringOf } from './colouring.ts'
+import { type FoldedGraph, nodeShowing } from './folding/folded-graph.ts'
+import { foldLighting } from './folding/folded-lighting.ts'
+import type { Fold } from './folding/outline.ts'
+import { type Folding, useFolding } from './folding/use-folding.ts'
+import { gradientSpan } from './gradient-scale.ts'
 import type { Layout } from './layout/layout.ts'
+import { Legend } from './Legend.tsx'
 import { MINIMAP_HEIGHT, MINIMAP_WIDTH } from './minimap.ts'
 import { neighbourOf } from './navigation.ts'
 import type { Scene } from './scene.ts'
+import { SearchBox } from './SearchBox.tsx'
 import { GraphSurface } from './surface.ts'
+import { Toolbar, useColourBy } from './Toolbar.tsx'
 import { useLayout } from './use-layout.ts'
 import './graph.css'
 
@@ -22,48 +29,82 @@ const PANS: Record<string, [number, number]> = {
   ArrowDown: [0, PAN_STEP],
 }
 
-function selectNode(node: number): void {
-  select(node === NONE ? NONE : (useTape.getState().shown?.history.graph.values[node] ?? NONE))
+interface Props {
+  readonly shown: Shown
+  readonly folding: Folding
+  /** The one that `layout` is of. It lags behind that of `folding` while a worker is busy. */
+  readonly graph: FoldedGraph
+  readonly layout: Layout
 }
 
-/** Lists only the kinds of edge that the graph has. */
-function Legend({ history }: { history: History }): ReactElement {
-  const kinds = useMemo(() => new Set(history.graph.edges.kind), [history])
-  return (
-    <ul className="graph-legend" aria-label="Legend">
-      {kinds.has(EdgeKind.Operand) && <li>value</li>}
-      {kinds.has(EdgeKind.Copied) && <li className="is-copied">copied between devices</li>}
-      {kinds.has(EdgeKind.Assigned) && <li className="is-assigned">assigned</li>}
-      {history.recording.tangents.op.length > 0 && <li className="is-tangent">value and tangent (d)</li>}
-      {history.pass && <li className="is-backward">gradient (width: size, log scale)</li>}
-    </ul>
+function useScene({ shown, folding: { signature }, graph, layout }: Props): Scene {
+  const time = useTape((state) => state.time)
+  const selectedValue = useTape((state) => state.selected)
+  const { by } = useColourBy()
+  const span = useMemo(() => gradientSpan({ ...shown, graph }), [shown, graph])
+  const { history, summaries } = shown
+  const measured = useMemo(() => colouringOf({ history, summaries, graph }, by), [history, summaries, graph, by])
+  // The arrival of summaries renews `shown`, and only colours that are fetched need working out again.
+  const colouring = useMemo(
+    () => (measured?.isFetched ? colouringOf({ ...shown, graph }, by) : measured),
+    [measured, shown, graph, by],
   )
+  const lit = useLighting(history)
+  const lighting = useMemo(() => lit && foldLighting(graph, lit), [graph, lit])
+  return useMemo(() => {
+    const selected = nodeShowing(graph, selectedValue)
+    return { ...shown, graph, signature, layout, time, selected, selectedValue, span, colouring, lighting }
+  }, [shown, graph, signature, layout, time, selectedValue, span, colouring, lighting])
 }
 
-function Canvas({ shown, layout }: { shown: Shown; layout: Layout }): ReactElement {
+function Canvas(props: Props): ReactElement {
+  const { shown, folding, graph } = props
   const canvas = useRef<HTMLCanvasElement>(null)
   const minimap = useRef<HTMLCanvasElement>(null)
   const surface = useRef<GraphSurface>(null)
-  const time = useTape((state) => state.time)
-  const selected = useTape((state) => shown.history.graph.nodeOf[state.selected] ?? NONE)
-  const lighting = useLighting(shown.history)
-  const scene: Scene = useMemo(
-    () => ({ ...shown, layout, time, selected, lighting }),
-    [shown, layout, time, selected, lighting],
-  )
+  const scene = useScene(props)
+  const { selected, selectedValue, time } = scene
+
+  const selectNode = (node: number): void => select(node === NONE ? NONE : graph.values[node])
+  const openNode = (node: number): void => {
+    const fold = graph.folds.get(node)
+    if (fold) folding.open([fold])
+  }
+  const close = (fold: Fold | undefined): void => {
+    if (fold === undefined) return
+    if (time === Infinity) select(shown.history.graph.values[graph.outline.outputOf(fold)])
+    folding.close(fold)
+  }
+  const onSelect = useEffectEvent(selectNode)
+  const onOpen = useEffectEvent(openNode)
+  const onClose = useEffectEvent(close)
   useEffect(() => {
-    const created = new GraphSurface(canvas.current!, minimap.current!, selectNode)
+    const created = new GraphSurface(canvas.current!, minimap.current!, { onSelect, onOpen, onClose })
     surface.current = created
     return () => created.close()
   }, [])
   useEffect(() => surface.current?.show(scene), [scene])
 
+  // What is selected elsewhere comes out of its folds. A replay passes through them and leaves them closed.
+  const revealSelection = useEffectEvent(() => {
+    const isHidden = selected !== NONE && graph.values[selected] !== shown.history.originalOf(selectedValue)
+    if (isHidden && time === Infinity) folding.reveal(selectedValue)
+  })
+  useEffect(() => revealSelection(), [selectedValue])
+
+  const foldAroundSelection = (): Fold | undefined => {
+    if (selected === NONE || folding.isUnfolded) return undefined
+    const around = graph.outline.foldsAround(shown.history.graph.nodeOf[selectedValue])
+    return around.findLast(folding.isOpen)
+  }
   const onKeyDown = (event: KeyboardEvent): void => {
     const { key } = event
     if (event.ctrlKey || event.metaKey || event.altKey) return
     const neighbour = neighbourOf(scene, key)
     if (event.shiftKey && key in PANS) surface.current?.pan(...PANS[key])
     else if (neighbour !== undefined) selectNode(neighbour)
+    else if (key === 'Enter') openNode(selected)
+    else if (key === 'Backspace') close(foldAroundSelection())
     else if (key === '+' || key === '=') surface.current?.zoom(ZOOM_STEP)
     else if (key === '-') surface.current?.zoom(1 / ZOOM_STEP)
     else if (key === 'f') surface.current?.fit()
@@ -71,18 +112,25 @@ function Canvas({ shown, layout }: { shown: Shown; layout: Layout }): ReactEleme
     else return
     event.preventDefault()
   }
-  const nodes = formatCount(shown.history.graph.values.length, 'node')
+  const goTo = (value: number): void => {
+    select(value)
+    folding.reveal(value)
+  }
+  const hint = graph.folds.size > 0 ? ' Enter opens a fold, and Backspace closes it.' : ''
   return (
-    <div className="graph">
+    <div className="graph" aria-busy={graph !== folding.graph}>
+      <Toolbar scene={scene} folding={folding}>
+        <SearchBox history={shown.history} onPick={goTo} onDone={() => canvas.current?.focus()} />
+      </Toolbar>
       <canvas
         ref={canvas}
         className="graph-canvas"
         role="application"
-        aria-label={`Graph of ${nodes}. The arrow keys move between them.`}
+        aria-label={`Graph of ${formatCount(graph.values.length, 'node')}. The arrow keys move between them.${hint}`}
         tabIndex={0}
         onKeyDown={onKeyDown}
       />
-      <Legend history={shown.history} />
+      <Legend scene={scene} />
       <div className="graph-zoom">
         <button aria-label="Zoom out" title="Zoom out (-)" onClick={() => surface.current?.zoom(1 / ZOOM_STEP)}>
           −
@@ -107,10 +155,11 @@ function Canvas({ shown, layout }: { shown: Shown; layout: Layout }): ReactEleme
 
 /** Values flow right, and gradients flow left. */
 export function GraphView({ shown }: { shown: Shown }): ReactElement {
-  const layout = useLayout(shown.history)
-  const count = shown.history.graph.values.length
+  const folding = useFolding(shown.history)
+  const laidOut = useLayout(folding.graph)
+  const count = folding.graph.values.length
   if (count === 0) return <p className="tape-empty">There is nothing to draw: this recording only updated variables.</p>
-  if (layout === undefined) return <p className="tape-empty">Laying out {formatCount(count, 'node')}…</p>
-  if (layout instanceof Error) return <p className="tape-empty">The graph could not be laid out: {layout.message}</p>
-  return <Canvas shown={shown} layout={layout} />
+  if (laidOut === undefined) return <p className="tape-empty">Laying out {formatCount(count, 'node')}…</p>
+  if (laidOut instanceof Error) return <p className="tape-empty">The graph could not be laid out: {laidOut.message}</p>
+  return <Canvas shown={shown} folding={folding} {...laidOut} />
 }

@@ -18,7 +18,8 @@ const MAX_FITTED_SCALE = 1.1
 export const READABLE_SCALE = 0.4
 const CLOSE_SCALE = 0.78
 const MARGIN = 16
-/** The legend lies along the bottom. */
+/** The toolbar lies along the top, and the legend along the bottom. */
+const HEADER = 24
 const FOOTER = 30
 
 export function visibleBox({ x, y, scale }: Camera, { width, height }: Size): Box {
@@ -34,9 +35,9 @@ export function contains(outer: Box, inner: Box): boolean {
 
 export function fitted({ left, top, right, bottom }: Box, { width, height }: Size): Camera {
   const across = Math.max(1, width - 2 * MARGIN) / (right - left)
-  const down = Math.max(1, height - 2 * MARGIN - FOOTER) / (bottom - top)
+  const down = Math.max(1, height - 2 * MARGIN - HEADER - FOOTER) / (bottom - top)
   const scale = Math.min(MAX_FITTED_SCALE, across, down)
-  return { x: (left + right) / 2, y: (top + bottom) / 2 + FOOTER / 2 / scale, scale }
+  return { x: (left + right) / 2, y: (top + bottom) / 2 + (FOOTER - HEADER) / 2 / scale, scale }
 }
 
 /** All of the graph if it can then be read, and otherwise the part that leads to the node `focus`. */
@@ -57,6 +58,15 @@ export function firstView(layout: Layout, focus: number, size: Size): Camera {
   const middle = near.reduce((sum, node) => sum + layout.y[node], 0) / near.length
   const slack = Math.max(0, (size.height / 2 - MARGIN - FOOTER) / scale - layout.nodeHeight / 2)
   return { x, y: Math.max(layout.y[focus] - slack, Math.min(layout.y[focus] + slack, middle)), scale }
+}
+
+/** Shows a fold that has just opened: all of it if it can then be read, and otherwise its end. */
+export function framing(camera: Camera, box: Box, size: Size): Camera {
+  if (camera.scale >= READABLE_SCALE && contains(visibleBox(camera, size), box)) return camera
+  const whole = fitted(box, size)
+  const scale = Math.max(READABLE_SCALE + 0.1, Math.min(whole.scale * 0.9, Math.max(camera.scale, CLOSE_SCALE)))
+  const reach = (size.width / 2 - MARGIN) / scale
+  return { x: Math.max(whole.x, box.right - reach), y: whole.y, scale }
 }
 
 /** Keeps some of the graph in view. */

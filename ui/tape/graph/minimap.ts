@@ -28,7 +28,7 @@ export function fromMinimap(bounds: Box, left: number, top: number): { x: number
 }
 
 export function paintMinimap(context: CanvasRenderingContext2D, scene: Scene, view: Box, palette: Palette): void {
-  const { history, layout, selected } = scene
+  const { graph, layout, selected } = scene
   const { x, y, across, down } = projection(layout.bounds)
   const rectangle = (box: Box, least: number): [number, number, number, number] => {
     const left = Math.max(1, MINIMAP_WIDTH / 2 + (box.left - x) * across)
@@ -38,7 +38,7 @@ export function paintMinimap(context: CanvasRenderingContext2D, scene: Scene, vi
     return [left, top, Math.max(least, right - left), Math.max(least, bottom - top)]
   }
   context.fillStyle = palette.strongBorder
-  const count = history.graph.values.length
+  const count = graph.values.length
   // An odd stride, so as not to pick the same op from every repeat of a loop.
   const stride = Math.floor(count / MAX_NODES) | 1
   for (let node = 0; node < count; node += stride) context.fillRect(...rectangle(nodeBox(layout, node), 1))

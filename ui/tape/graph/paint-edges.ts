@@ -1,7 +1,8 @@
 import { listAt, NONE } from '../../../shared/recording/format.ts'
 import { EdgeKind } from '../../../shared/recording/graph.ts'
-import { isAllFinite, rmsOf, type Summary } from '../../../shared/recording/summary.ts'
+import { isAllFinite, type Summary } from '../../../shared/recording/summary.ts'
 import { formatNumber } from '../format.ts'
+import { flowAlong, gradientWidth } from './gradient-scale.ts'
 import { itemAt } from './layout/layering.ts'
 import { LAYER_PITCH, NODE_WIDTH } from './layout/layout.ts'
 import { AHEAD_ALPHA, type Frame, isGreyed } from './scene.ts'
@@ -24,8 +25,8 @@ function portOffset(drop: number, nodeHeight: number): number {
   return (nodeHeight / 2 - 12) * Math.tanh(drop / 70)
 }
 
-function routeOf({ history, layout, view }: Frame, edge: number): Route | undefined {
-  const { from, to } = history.graph.edges
+function routeOf({ graph, layout, view }: Frame, edge: number): Route | undefined {
+  const { from, to } = graph.edges
   const { layer, y, nodeHeight } = layout
   const [tail, head] = [from[edge], to[edge]]
   // An edge too long to have a route shows only its end.
@@ -82,13 +83,6 @@ function strokeRoute(frame: Frame, route: Route, offset: number, width: number, 
   context.fill()
 }
 
-/** A width stands for the same size in every recording. It grows with the logarithm, from 1e-6 up to 100. */
-function gradientWidth(summary: Summary | undefined): number {
-  if (summary === undefined) return 1
-  if (!isAllFinite(summary)) return 3
-  return 0.75 + 0.65 * Math.max(0, Math.min(8, Math.log10(rmsOf(summary) || 1e-6) + 6))
-}
-
 /** Between two numbers, the factor by which the gradient was multiplied on its way: the local derivative. */
 function paintFactor(frame: Frame, route: Route, op: number, leaving: Summary): void {
   const { context, history, summaries, palette, view } = frame
@@ -117,26 +111,25 @@ function paintFactor(frame: Frame, route: Route, op: number, leaving: Summary): 
 
 /** Paints value edges, then gradient edges over them, then their labels. */
 export function paintEdges(frame: Frame, edges: readonly number[]): void {
-  const { context, history, summaries, palette, scale, time } = frame
-  const { graph, recording } = history
+  const { context, history, graph, span, palette, scale, time } = frame
   const hairline = 1 / Math.min(1, scale)
-  const gradients: { route: Route; op: number; summary: Summary | undefined }[] = []
+  const gradients: { route: Route; op: number; summary: Summary | undefined; isOneOp: boolean }[] = []
   for (const edge of edges) {
     const route = routeOf(frame, edge)
     if (route === undefined) continue
     const value = graph.values[graph.edges.to[edge]]
-    const op = recording.values.producer[value]
-    const kind = graph.edges.kind[edge]
-    const contribution = kind === EdgeKind.Assigned ? NONE : history.contributionOf(op, graph.edges.position[edge])
+    const members = listAt(graph.edges.members, edge)
+    const kind = history.graph.edges.kind[members[0]]
+    const flow = flowAlong(frame, edge)
     const isGrey = isGreyed(frame, 'edges', edge)
     const carriesTangent =
       history.tangentOf(value) !== NONE && history.tangentOf(graph.values[graph.edges.from[edge]]) !== NONE
     context.globalAlpha = history.exists(value, time) && !isGrey ? 1 : AHEAD_ALPHA
     context.strokeStyle = carriesTangent ? palette.accent : palette.value
     context.setLineDash(kind === EdgeKind.Copied ? [5, 4] : kind === EdgeKind.Assigned ? [1.5, 4] : [])
-    strokeRoute(frame, route, contribution === NONE ? 0 : -LANE, 1.1 * hairline, false)
-    if (contribution !== NONE && !isGrey && history.momentOfStep(history.stepOf[op]) <= time) {
-      gradients.push({ route, op, summary: summaries.get(recording.contributions.value[contribution]) })
+    strokeRoute(frame, route, flow === undefined ? 0 : -LANE, 1.1 * hairline, false)
+    if (flow !== undefined && !isGrey && history.momentOfStep(history.stepOf[flow.op]) <= time) {
+      gradients.push({ route, ...flow, isOneOp: members.length === 1 && !graph.folds.has(graph.edges.to[edge]) })
     }
   }
   context.globalAlpha = 1
@@ -147,10 +140,11 @@ export function paintEdges(frame: Frame, edges: readonly number[]): void {
       frame,
       route,
       LANE,
-      Math.max(0.75 * hairline, gradientWidth(summary) * Math.min(1.4, Math.sqrt(hairline))),
+      Math.max(0.75 * hairline, gradientWidth(span, summary) * Math.min(1.4, Math.sqrt(hairline))),
       true,
     )
   }
   if (scale < LABEL_SCALE) return
-  for (const { route, op, summary } of gradients) if (summary) paintFactor(frame, route, op, summary)
+  for (const { route, op, summary, isOneOp } of gradients)
+    if (summary && isOneOp) paintFactor(frame, route, op, summary)
 }

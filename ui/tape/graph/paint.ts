@@ -1,6 +1,7 @@
 import { NONE } from '../../../shared/recording/format.ts'
 import { type Box, LAYER_PITCH, NODE_WIDTH, nodeBox, overlaps } from './layout/layout.ts'
 import { paintEdges } from './paint-edges.ts'
+import { paintEnclosures } from './paint-enclosures.ts'
 import { paintNode, paintReason } from './paint-nodes.ts'
 import { type Frame, isGreyed, type Scene } from './scene.ts'
 
@@ -12,12 +13,12 @@ const MAX_OUTLINED = 3000
 const GRID = 22
 
 /** The nodes that lie in a box of the graph. */
-export function nodesIn({ history, layout }: Scene, box: Box): number[] {
+export function nodesIn({ graph, layout }: Scene, box: Box): number[] {
   const { starts, items } = layout.order
   const first = Math.max(0, Math.ceil((box.left - NODE_WIDTH) / LAYER_PITCH))
   const end = Math.min(starts.length - 1, Math.floor(box.right / LAYER_PITCH) + 1)
   const [top, bottom] = [box.top - layout.nodeHeight / 2, box.bottom + layout.nodeHeight / 2]
-  const nodeCount = history.graph.values.length
+  const nodeCount = graph.values.length
   const nodes: number[] = []
   for (let at = starts[first]; at < starts[end]; at++) {
     const item = items[at]
@@ -26,8 +27,8 @@ export function nodesIn({ history, layout }: Scene, box: Box): number[] {
   return nodes
 }
 
-function edgesAcross({ history, layout, view }: Frame): number[] {
-  const { from, to } = history.graph.edges
+function edgesAcross({ graph, layout, view }: Frame): number[] {
+  const { from, to } = graph.edges
   const { layer, maxSpan } = layout
   const [first, last] = [view.left / LAYER_PITCH, view.right / LAYER_PITCH]
   const edges: number[] = []
@@ -78,8 +79,8 @@ function paintGroups({ context, history, layout, palette, view, scale }: Frame):
 
 /** From afar: blocks and straight lines, of which neighbours that would share a pixel are left out. */
 function paintOutline(frame: Frame, nodes: readonly number[]): void {
-  const { context, history, layout, palette, view, scale, time } = frame
-  const { from, to } = history.graph.edges
+  const { context, history, graph, colouring, layout, palette, view, scale, time } = frame
+  const { from, to } = graph.edges
   const xOf = (node: number): number => layout.layer[node] * LAYER_PITCH - view.left
   const pixel = 1 / scale
   if (LAYER_PITCH * scale > 3) {
@@ -95,9 +96,13 @@ function paintOutline(frame: Frame, nodes: readonly number[]): void {
     context.stroke()
   }
   const [width, height] = [Math.max(NODE_WIDTH, 1.5 * pixel), Math.max(layout.nodeHeight, 3 * pixel)]
+  // Colours that must be fetched are those of the same few nodes in every frame, each standing for its neighbours.
+  const stride = colouring?.isFetched ? Math.ceil(graph.values.length / MAX_OUTLINED) : 1
   for (let at = 0; at < nodes.length; at += Math.ceil(nodes.length / MAX_OUTLINED)) {
-    const hasGradient = history.gradientOf(history.graph.values[nodes[at]], time).value !== NONE
-    context.fillStyle = hasGradient && !isGreyed(frame, 'nodes', nodes[at]) ? palette.gradient : palette.value
+    const colour = colouring
+      ? colouring.colourOf(nodes[at] - (nodes[at] % stride))
+      : history.gradientOf(graph.values[nodes[at]], time).value !== NONE && palette.gradient
+    context.fillStyle = (!isGreyed(frame, 'nodes', nodes[at]) && colour) || palette.value
     context.fillRect(xOf(nodes[at]), layout.y[nodes[at]] - height / 2 - view.top, width, height)
   }
   if (frame.selected === NONE) return
@@ -107,14 +112,19 @@ function paintOutline(frame: Frame, nodes: readonly number[]): void {
   context.strokeRect(left - view.left - 3 * pixel, top - view.top - 3 * pixel, width + 6 * pixel, height + 6 * pixel)
 }
 
-/** Paints what is in view, in as much detail as can be made out. */
-export function paintFrame(frame: Frame): void {
-  const nodes = nodesIn(frame, frame.view)
+export function paintDetail(frame: Frame, nodes: readonly number[]): void {
   frame.context.textBaseline = 'middle'
-  paintGrid(frame)
-  if (frame.scale < MIN_DETAILED_SCALE || nodes.length > MAX_DETAILED_NODES) return paintOutline(frame, nodes)
+  paintEnclosures(frame)
   paintGroups(frame)
   for (const node of nodes) paintNode(frame, node)
   paintEdges(frame, edgesAcross(frame))
   for (const node of nodes) paintReason(frame, node)
+}
+
+/** Paints what is in view, in as much detail as can be made out. */
+export function paintFrame(frame: Frame): void {
+  const nodes = nodesIn(frame, frame.view)
+  paintGrid(frame)
+  if (frame.scale < MIN_DETAILED_SCALE || nodes.length > MAX_DETAILED_NODES) return paintOutline(frame, nodes)
+  paintDetail(frame, nodes)
 }

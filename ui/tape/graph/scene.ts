@@ -1,7 +1,11 @@
 import type { History } from '../../../shared/recording/history.ts'
 import type { Lighting } from '../../../shared/recording/lighting.ts'
 import type { SummaryCache } from '../state/summaries.ts'
+import type { Colouring } from './colouring.ts'
+import type { FoldedGraph } from './folding/folded-graph.ts'
+import type { Span } from './gradient-scale.ts'
 import type { Box, Layout } from './layout/layout.ts'
+import type { Pen } from './svg-pen.ts'
 
 const TOKENS = {
   surface: '--surface',
@@ -12,6 +16,7 @@ const TOKENS = {
   mutedText: '--text-muted',
   faintText: '--text-faint',
   accent: '--accent',
+  softAccent: '--accent-soft',
   value: '--value',
   gradient: '--gradient',
   gradientText: '--gradient-text',
@@ -50,17 +55,25 @@ export function watchAppearance(listener: () => void): () => void {
 export interface Scene {
   readonly history: History
   readonly summaries: SummaryCache
+  /** The nodes and edges that are drawn. Those of `history.graph` have other numbers. */
+  readonly graph: FoldedGraph
+  /** Scenes with the same one show the same code, however it is folded. */
+  readonly signature: string
   readonly layout: Layout
   readonly time: number
-  /** A node, or NONE. */
+  /** The node that shows or hides the selected value, or NONE. */
   readonly selected: number
+  readonly selectedValue: number
+  /** What the widths of gradient edges stand for. */
+  readonly span: Span | undefined
+  readonly colouring: Colouring | undefined
   /** The paths to a source, if they are lit. All else is then grey. */
   readonly lighting?: Lighting
 }
 
 /** One painting of a scene. The context takes the graph's units, counted from the top left of `view`. */
 export interface Frame extends Scene {
-  readonly context: CanvasRenderingContext2D
+  readonly context: Pen
   readonly palette: Palette
   readonly view: Box
   readonly scale: number

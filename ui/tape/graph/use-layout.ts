@@ -1,13 +1,13 @@
 import { useEffect, useMemo, useState } from 'react'
 import { NONE } from '../../../shared/recording/format.ts'
-import type { History } from '../../../shared/recording/history.ts'
+import type { FoldedGraph } from './folding/folded-graph.ts'
 import { type Layout, layOut, type LayoutInput } from './layout/layout.ts'
 
 /** A graph up to this size is laid out in less time than a worker takes to start. */
-const MAX_INLINE_EDGES = 300
+const MAX_INLINE_EDGES = 1000
 
-function inputFor(history: History): LayoutInput {
-  const { graph, recording } = history
+function inputFor(graph: FoldedGraph): LayoutInput {
+  const { recording } = graph.outline
   const isScalar = recording.shapes.map((shape) => shape.length === 0)
   const hasTensors = graph.values.some((value) => !isScalar[recording.values.shape[value]])
   // Most programs use one device, and a box around everything would say nothing.
@@ -16,7 +16,9 @@ function inputFor(history: History): LayoutInput {
     nodeCount: graph.values.length,
     from: graph.edges.from,
     to: graph.edges.to,
-    nodeHeight: hasTensors ? 88 : 72,
+    nodeHeight: graph.folds.size > 0 ? 108 : hasTensors ? 88 : 72,
+    band: graph.band,
+    enclosures: graph.enclosures.map(({ firstBand, lastBand }) => ({ firstBand, lastBand })),
     group: graph.values.map((value) =>
       recording.values.device[value] === usual ? NONE : recording.values.device[value],
     ),
@@ -24,8 +26,10 @@ function inputFor(history: History): LayoutInput {
 }
 
 function isSame(a: LayoutInput, b: LayoutInput): boolean {
-  const equal = (x: Int32Array, y: Int32Array): boolean => x.length === y.length && x.every((it, at) => it === y[at])
-  return a.nodeHeight === b.nodeHeight && equal(a.from, b.from) && equal(a.to, b.to) && equal(a.group, b.group)
+  const isEqual = (column: 'from' | 'to' | 'group' | 'band'): boolean =>
+    a[column]?.length === b[column]?.length && a[column]!.every((it, at) => it === b[column]![at])
+  const isBoxedAlike = JSON.stringify(a.enclosures) === JSON.stringify(b.enclosures)
+  return a.nodeHeight === b.nodeHeight && isBoxedAlike && (['from', 'to', 'group', 'band'] as const).every(isEqual)
 }
 
 /** The steps of a loop have the same graph. They get the very same layout, so that the view stays where it is. */
@@ -50,13 +54,21 @@ function layOutInWorker(input: LayoutInput, onDone: (result: Layout | Error) => 
   return () => worker.terminate()
 }
 
-/** The layout of a history's graph, or undefined while a worker is at it. */
-export function useLayout(history: History): Layout | Error | undefined {
-  const input = useMemo(() => inputFor(history), [history])
+export interface LaidOut {
+  readonly graph: FoldedGraph
+  readonly layout: Layout
+}
+
+/** A graph with its layout. While a worker is at it, this is the same recording as it was folded before, if any. */
+export function useLayout(graph: FoldedGraph): LaidOut | Error | undefined {
+  const input = useMemo(() => inputFor(graph), [graph])
   const atOnce = useMemo(() => layOutAtOnce(input), [input])
-  const [done, setDone] = useState<{ input: LayoutInput; result: Layout | Error }>()
+  const [done, setDone] = useState<{ graph: FoldedGraph; layout: Layout | Error }>()
+  if (atOnce !== undefined && done?.graph !== graph) setDone({ graph, layout: atOnce })
   useEffect(() => {
-    if (atOnce === undefined) return layOutInWorker(input, (result) => setDone({ input, result }))
-  }, [input, atOnce])
-  return atOnce ?? (done?.input === input ? done.result : undefined)
+    if (atOnce === undefined) return layOutInWorker(input, (layout) => setDone({ graph, layout }))
+  }, [graph, input, atOnce])
+  if (atOnce !== undefined) return { graph, layout: atOnce }
+  if (done?.graph.outline !== graph.outline) return undefined
+  return done.layout instanceof Error ? done.layout : { graph: done.graph, layout: done.layout }
 }

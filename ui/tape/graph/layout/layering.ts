@@ -1,10 +1,12 @@
-import { type Lists, NONE } from '../../../../shared/recording/format.ts'
+import { listAt, type Lists, NONE } from '../../../../shared/recording/format.ts'
 
 /** A graph whose every edge leads from a lower node to a higher one. */
 export interface Dag {
   readonly nodeCount: number
   readonly from: Int32Array
   readonly to: Int32Array
+  /** Every node of a band lies to the right of all the nodes of lower bands. No edge leads to a lower band. */
+  readonly band?: Int32Array
 }
 
 /**
@@ -38,18 +40,27 @@ export function groupBy(count: number, rows: ArrayLike<number>, items: ArrayLike
 }
 
 /** Results go as far left as they can. All else goes as far right, which puts each weight beside its first use. */
-function assignLayers({ nodeCount, from, to }: Dag): Int32Array {
+export function assignLayers({ nodeCount, from, to, band = new Int32Array(nodeCount) }: Dag): Int32Array {
   const { starts, items } = groupBy(nodeCount, from, to)
+  const bandCount = band.reduce((most, it) => Math.max(most, it + 1), 0)
+  const bands = groupBy(bandCount, band, Int32Array.from(band.keys()))
   const layer = new Int32Array(nodeCount)
-  for (let node = 0; node < nodeCount; node++) {
-    for (let at = starts[node]; at < starts[node + 1]; at++) {
-      layer[items[at]] = Math.max(layer[items[at]], layer[node] + 1)
+  const lastLayers = new Int32Array(bandCount)
+  for (let index = 0, last = -1; index < bandCount; index++) {
+    const floor = last + 1
+    for (const node of listAt(bands, index)) {
+      layer[node] = Math.max(layer[node], floor)
+      last = Math.max(last, layer[node])
+      for (let at = starts[node]; at < starts[node + 1]; at++) {
+        layer[items[at]] = Math.max(layer[items[at]], layer[node] + 1)
+      }
     }
+    lastLayers[index] = last
   }
   for (let node = nodeCount - 1; node >= 0; node--) {
     let nearest = Infinity
     for (let at = starts[node]; at < starts[node + 1]; at++) nearest = Math.min(nearest, layer[items[at]])
-    if (nearest !== Infinity) layer[node] = nearest - 1
+    if (nearest !== Infinity) layer[node] = Math.min(nearest - 1, lastLayers[band[node]])
   }
   return layer
 }

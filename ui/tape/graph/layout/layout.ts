@@ -13,10 +13,16 @@ const GROUP_TITLE_HEIGHT = 20
 /** A larger group is drawn as a box for each node: it would rarely be free of strangers. */
 const MAX_GROUP_LAYERS = 200
 
+export const ENCLOSURE_TITLE_HEIGHT = 30
+/** Two boxes may meet in the gap between layers. */
+const MAX_ENCLOSURE_PADDING = 26
+
 export interface LayoutInput extends Dag {
   readonly nodeHeight: number
   /** For each node, the group to draw around it, or NONE. */
   readonly group: Int32Array
+  /** Runs of bands to draw a box around. They nest, and one comes before those inside it. */
+  readonly enclosures?: readonly { readonly firstBand: number; readonly lastBand: number }[]
 }
 
 export interface Box {
@@ -33,8 +39,11 @@ export interface Layout extends Pick<Layering, 'layer' | 'trunk' | 'maxSpan'> {
   /** The items of each layer, from the top. */
   readonly order: Lists
   readonly groups: readonly (Box & { readonly group: number })[]
+  readonly enclosures: readonly Box[]
   readonly bounds: Box
 }
+
+type Placed = Omit<Layout, 'groups' | 'enclosures' | 'bounds'>
 
 export function nodeBox({ layer, y, nodeHeight }: Pick<Layout, 'layer' | 'y' | 'nodeHeight'>, node: number): Box {
   const left = layer[node] * LAYER_PITCH
@@ -73,7 +82,7 @@ function connectedParts({ nodeCount, from, to, group }: LayoutInput): number[][]
 }
 
 /** One box for a connected part if it would hold no stranger, and otherwise one for each of its nodes. */
-function groupBoxes(input: LayoutInput, placed: Omit<Layout, 'groups' | 'bounds'>): Layout['groups'] {
+function groupBoxes(input: LayoutInput, placed: Placed): Layout['groups'] {
   const around = (nodes: number[]): Layout['groups'][number] => {
     const { left, top, right, bottom } = nodes.map((node) => nodeBox(placed, node)).reduce(union)
     return {
@@ -98,6 +107,41 @@ function groupBoxes(input: LayoutInput, placed: Omit<Layout, 'groups' | 'bounds'
   })
 }
 
+/** Each box takes in the nodes of its bands, the edges that pass them, and the boxes inside it. */
+function enclosureBoxes({ band, group, enclosures = [] }: LayoutInput, placed: Placed): Box[] {
+  if (band === undefined || enclosures.length === 0) return []
+  const contents: (Box | undefined)[] = []
+  const include = (at: number, box: Box): void => void (contents[at] = union(contents[at] ?? box, box))
+  const bandOfLayer: number[] = []
+  band.forEach((at, node) => {
+    const box = nodeBox(placed, node)
+    const [above, below] = group[node] === NONE ? [0, 0] : [GROUP_PADDING + GROUP_TITLE_HEIGHT, GROUP_PADDING]
+    include(at, { ...box, top: box.top - above, bottom: box.bottom + below })
+    bandOfLayer[placed.layer[node]] = at
+  })
+  for (let item = band.length; item < placed.layer.length; item++) {
+    const at: number | undefined = bandOfLayer[placed.layer[item]]
+    if (at !== undefined) include(at, nodeBox({ ...placed, nodeHeight: WAYPOINT_HEIGHT }, item))
+  }
+  const boxes = enclosures.toReversed().map(({ firstBand, lastBand }) => {
+    const inside = contents.slice(firstBand, lastBand + 1).filter((box) => box !== undefined)
+    const { left, top, right, bottom } = inside.reduce(union)
+    const [first, last] = [Math.round(left / LAYER_PITCH), Math.round((right - NODE_WIDTH) / LAYER_PITCH)]
+    const box = {
+      left: Math.max(Math.min(left - 6, first * LAYER_PITCH - 14), first * LAYER_PITCH - MAX_ENCLOSURE_PADDING),
+      right: Math.min(
+        Math.max(right + 6, last * LAYER_PITCH + NODE_WIDTH + 14),
+        last * LAYER_PITCH + NODE_WIDTH + MAX_ENCLOSURE_PADDING,
+      ),
+      top: top - ENCLOSURE_TITLE_HEIGHT - 6,
+      bottom: bottom + 14,
+    }
+    include(firstBand, box)
+    return box
+  })
+  return boxes.reverse()
+}
+
 /** Lays a graph out in layers from left to right, in time close to linear in its size. */
 export function layOut(input: LayoutInput): Layout {
   const { nodeCount, nodeHeight, group } = input
@@ -118,5 +162,6 @@ export function layOut(input: LayoutInput): Layout {
     top: y.reduce((top, centre, item) => Math.min(top, centre - halfHeight(item)), y[0] ?? 0),
     bottom: y.reduce((bottom, centre, item) => Math.max(bottom, centre + halfHeight(item)), y[0] ?? 1),
   }
-  return { ...placed, groups, bounds: groups.reduce<Box>(union, extent) }
+  const enclosures = enclosureBoxes(input, placed)
+  return { ...placed, groups, enclosures, bounds: [...groups, ...enclosures].reduce<Box>(union, extent) }
 }
