@@ -44,6 +44,7 @@ export class Archive {
     this.changed.add(run)
     if (this.runs.lastIndexOf(run) >= 0) return
     this.runs.push(run)
+    this.retireRunsBefore(run)
     if (this.runs.length <= MAX_RUNS) return
     const finished = this.runs.filter((other) => !other.isRunning)
     this.forget(finished.find((other) => this.isSuperseded(other)) ?? finished[0])
@@ -93,6 +94,17 @@ export class Archive {
         if (!isSpared) this.drop(run, segment)
         else if (!this.shrinkAny(0)) return
       }
+    }
+  }
+
+  /**
+   * A cell's run before this one stays whole, for comparing. Older ones give up their samples now, because memory that
+   * is used again costs far less time than fresh memory does.
+   */
+  private retireRunsBefore(newest: Run): void {
+    for (const run of this.runs.filter(({ source, id }) => source === newest.source && id < newest.id).slice(0, -1)) {
+      if (run.history.steps === 0) continue
+      for (const segment of run.segments) if (this.rankOf(run, segment) <= Rank.Early) this.drop(run, segment)
     }
   }
 

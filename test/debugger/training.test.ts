@@ -131,6 +131,16 @@ test('a history that outgrows its share of the budget is thinned, and still span
   expect(recorder.bytes).toBeLessThan(MB)
 })
 
+test("a cell's previous run stays whole, and older ones keep their ends and their history", () => {
+  const { cell, log, ask } = recorded()
+  for (let run = 0; run < 3; run++) {
+    cell('a', () => Array.from({ length: 6 }, WAYS['an optimizer'](tf.variable(tf.ones([2])))))
+  }
+  const runs = log.runs().sort((a, b) => a.id - b.id)
+  expect(runs.map(({ recordings }) => recordings.map(({ step }) => step).join(''))).toEqual(['16', '123456', '123456'])
+  expect(ask({ type: 'training', run: runs[0].id, maxRows: 10 }).history.step).toHaveLength(6)
+})
+
 test('track files numbers under the steps taken so far, and a bad call adds nothing', () => {
   const { cell, history, recorder } = recorded()
   cell('a', () => {
