@@ -1,6 +1,6 @@
 /** Which part of a graph carries the gradient to one source, and why the rest does not. */
 import { DTYPES, isFloat } from '../dtype.ts'
-import { declaredInput, NONE } from './format.ts'
+import { declaredInput, NONE, Origin } from './format.ts'
 import { EdgeKind } from './graph.ts'
 import type { History } from './history.ts'
 import { type Path, tracePaths } from './paths.ts'
@@ -83,10 +83,17 @@ export function lightPaths(history: History, source: number, targetName: string)
 
   const name = history.nameOf(source)
   const unused = { label: 'pruned: unused', sentence: `It does not lead to ${targetName}.` }
-  const unrelated = { label: `pruned: not from ${name}`, sentence: `It does not depend on ${name}.` }
+  const unrelated = { label: `pruned: not from ${name}`, sentence: `No op in this graph leads to it from ${name}.` }
+  const earlier = {
+    label: 'pruned: made earlier',
+    sentence: 'It was computed before this recording, and no gradient goes on into what it was made from.',
+  }
   const beyondCut = { label: 'cut off', sentence: `Every way through it from ${targetName} to ${name} is cut.` }
   const reasonFor = (node: number): Reason | undefined => {
     if (nodes[node]) return undefined
+    const value = graph.values[node]
+    const { origin, producer } = recording.values
+    if (feedsTarget[node] && origin[value] === Origin.Op && producer[value] === NONE) return earlier
     return cuts.get(node) ?? (!feedsTarget[node] ? unused : dependsOnSource[node] ? beyondCut : unrelated)
   }
   const captions = new Map(cuts)

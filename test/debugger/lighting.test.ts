@@ -7,12 +7,13 @@ import { attachRecorder } from './recorded.ts'
 function light(f, makeSource: () => tf.Tensor = () => tf.variable(tf.scalar(2))) {
   const { cell, name, open } = attachRecorder()
   const [x, w] = cell('a', () => [name('x', makeSource()), name('w', tf.variable(tf.scalar(3)))])
+  const early = cell('between', () => name('early', x.square()))
   cell('b', () => {
     const tape = new tf.GradientTape()
     tape.gradient(
       name(
         'loss',
-        tape.record(() => f({ x, w, name, tape })),
+        tape.record(() => f({ x, w, early, name, tape })),
       ),
       [x, w],
     )
@@ -39,6 +40,14 @@ test('what is not on a path is pruned, and says on which side', () => {
     spare: 'pruned: unused',
   })
   expect(edges).toEqual(['x => z', 'z => loss', 'x -> loss'])
+})
+
+test('a value computed from the source in an earlier cell is not called unrelated to it', () => {
+  expect(light(({ x, early }) => early.mul(x)).nodes).toMatchObject({
+    x: 'lit',
+    early: 'pruned: made earlier',
+    loss: 'lit',
+  })
 })
 
 const nothing = tf.customGrad((x: any) => ({ value: x.clone(), gradFunc: () => null }))

@@ -29,7 +29,7 @@ tape.gradient(loss, { x, w })`,
   await runAll()
   const total = (1 + 1 / 64) ** 50
   const rest = total - 1 - 7 / 64
-  await eventually(async () => (await listed(paths)()).filter((text) => !text.includes('→'))).toEqual([
+  await eventually(async () => (await listed(paths)()).filter((text) => !text.startsWith('deep'))).toEqual([
     `1 · ${percent(1 / total)}`,
     ...Array(7).fill(`${rounded(1 / 64)} · ${percent(1 / 64 / total)}`),
     'The others',
@@ -37,6 +37,8 @@ tape.gradient(loss, { x, w })`,
     'Sum of 1.126e15 paths',
     rounded(total),
   ])
+
+  expect(new Set(await paths.locator('.paths-route').allTextContents()).size).toBe(8)
 
   await cell(3).getByRole('textbox').focus()
   await paths.getByText('Cut at frozen. stopGradient lets no gradient through.').waitFor()
@@ -46,6 +48,7 @@ tape.gradient(loss, { x, w })`,
   await page.keyboard.press('ArrowUp')
   await tape.getByText('z = Mul(x, w)').waitFor()
   await cell(1).getByText('const x').click()
+  await tape.getByText('x · line 1').waitFor()
   await cell(2).getByText('const tape').click()
 
   const direct = 2 * (Math.tanh(3) + 1.5)
@@ -68,7 +71,7 @@ tape.gradient(loss, { x, w })`,
     rounded(1.5 * dz),
   ])
   await tape.getByRole('region', { name: 'Results' }).getByRole('button', { name: 'x', exact: true }).click()
-  await paths.getByText('x is grey. It does not depend on w.').waitFor()
+  await paths.getByText('x is grey. No op in this graph leads to it from w.').waitFor()
 })
 
 test('an expression built one cell at a time is drawn, and differentiated from code and from the panel', async () => {
