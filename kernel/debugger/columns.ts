@@ -27,7 +27,12 @@ export class ColumnBuilder<Name extends string> {
       grown.set(this.cells)
       this.cells = grown
     }
-    for (let column = 0; column < names.length; column++) this.cells[start + column] = row[names[column]]
+    // V8 reads a property several times faster by the key of a `for…in` than by one from an array.
+    let column = 0
+    for (const name in row) {
+      this.cells[start + (name === names[column] ? column : names.indexOf(name))] = row[name]
+      column++
+    }
     return this.length++
   }
 
@@ -65,7 +70,7 @@ export class ListsBuilder {
   build(rows: number): Lists {
     const { row, item } = this.pairs.build()
     const starts = new Int32Array(rows + 1)
-    for (const owner of row) starts[owner + 1]++
+    for (let index = 0; index < row.length; index++) starts[row[index] + 1]++
     for (let index = 0; index < rows; index++) starts[index + 1] += starts[index]
     const next = starts.slice()
     const items = new Int32Array(item.length)
@@ -78,16 +83,20 @@ export class ListsBuilder {
 export class Interned<Key, Row> {
   readonly rows: Row[] = []
   private readonly indices: Map<Key, number> = new Map()
+  private lastKey: Key | undefined = undefined
+  private lastIndex: number = NONE
 
   /** The key's row, which `describe` makes on first sight. An absent key gives NONE. */
   indexOf(key: Key | undefined, describe: (key: Key) => Row): number {
     if (key === undefined) return NONE
+    if (key === this.lastKey) return this.lastIndex
     let index = this.indices.get(key)
     if (index === undefined) {
       const row = describe(key)
       index = this.rows.push(row) - 1
       this.indices.set(key, index)
     }
-    return index
+    this.lastKey = key
+    return (this.lastIndex = index)
   }
 }

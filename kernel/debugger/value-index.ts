@@ -8,10 +8,11 @@ import { ColumnBuilder, Interned } from './columns.ts'
 import { summarize, summarizeNumber } from './elements.ts'
 import type { Frozen } from './journal.ts'
 import { type Provenance, provenanceOf } from './provenance.ts'
+import { RowLookup } from './row-lookup.ts'
 import { sites } from './sites.ts'
 
-// Bytes of JS heap on Node 20: a row's entries in the map and the arrays, a typed array, a provenance, a summary.
-const ROW_BYTES = 80
+// Bytes of JS heap on Node 20: a row's entries in the arrays, a typed array, a provenance, a summary.
+const ROW_BYTES = 32
 const STORAGE_BYTES = 104
 const PROVENANCE_BYTES = 56
 const SUMMARY_BYTES = 200
@@ -37,7 +38,7 @@ export class ValueIndex {
     'shape',
     'device',
   )
-  private readonly rows: Map<number, number> = new Map()
+  private readonly rows: RowLookup = new RowLookup()
   /** A provenance, whose name may yet be set, or else the name. */
   private readonly names: (Provenance | string | undefined)[] = []
   private settledNames: number = 0
@@ -48,11 +49,13 @@ export class ValueIndex {
   /** The memory of everything but elements. */
   get bytes(): number {
     const { length, bytes } = this.table
-    return bytes + length * ROW_BYTES + (length - this.settledNames) * PROVENANCE_BYTES + this.contentBytes
+    return (
+      bytes + this.rows.bytes + length * ROW_BYTES + (length - this.settledNames) * PROVENANCE_BYTES + this.contentBytes
+    )
   }
 
   string(text: string | undefined): number {
-    return this.strings.indexOf(text, (key) => key)
+    return this.strings.indexOf(text, String)
   }
 
   site(id: number | undefined): number {
@@ -125,9 +128,9 @@ export class ValueIndex {
   }
 
   build(): ValueTable {
-    const tensor = new Float64Array(this.table.length)
-    this.rows.forEach((row, id) => (tensor[row] = id))
-    const name = new Int32Array(tensor.length).map((_, row) => this.string(this.nameOf(row)))
+    const tensor = this.rows.ids(this.table.length)
+    const name = new Int32Array(tensor.length)
+    for (let row = 0; row < name.length; row++) name[row] = this.string(this.nameOf(row))
     return { ...this.table.build(), tensor, name }
   }
 }

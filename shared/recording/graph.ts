@@ -19,8 +19,9 @@ export interface ValueGraph {
 }
 
 function chooseOps({ ops, taped }: Recording): Uint8Array {
-  const isDrawn = new Uint8Array(ops.phase.length).map((_, op) => Number(ops.phase[op] === Phase.Forward))
-  for (const op of taped.op) isDrawn[op] = 1
+  const isDrawn = new Uint8Array(ops.phase.length)
+  for (let op = 0; op < isDrawn.length; op++) if (ops.phase[op] === Phase.Forward) isDrawn[op] = 1
+  for (let row = 0; row < taped.op.length; row++) isDrawn[taped.op[row]] = 1
   return isDrawn
 }
 
@@ -73,9 +74,16 @@ export function buildGraph(recording: Recording): ValueGraph {
   }
 
   const watched = new Set(recording.watches.value)
-  const original = new Int32Array(count).map((_, value) => value)
+  const original = new Int32Array(count)
+  // Most values of a long tape are gradients, which need no sorting because they are never nodes.
+  const inOrder: number[] = []
+  for (let value = 0; value < count; value++) {
+    original[value] = value
+    const op = values.producer[value]
+    if (op === NONE || isDrawn[op] || isOperand[value] || endpoints.has(value)) inOrder.push(value)
+  }
+  inOrder.sort((a, b) => values.tensor[a] - values.tensor[b])
   const isNode = new Uint8Array(count)
-  const inOrder = new Int32Array(Array.from(original).sort((a, b) => values.tensor[a] - values.tensor[b]))
   for (const value of inOrder) {
     const op = values.producer[value]
     if (op === NONE || !isDrawn[op]) {
@@ -93,8 +101,8 @@ export function buildGraph(recording: Recording): ValueGraph {
       isNode[argument] = isDrawn[op] = 0
       isNode[value] = 1
     } else {
-      const outputs = listAt(ops.outputs, op)
-      const isSpare = !isOperand[value] && values.name[value] === NONE && value !== outputs[0]
+      const isSpare =
+        !isOperand[value] && values.name[value] === NONE && value !== ops.outputs.items[ops.outputs.starts[op]]
       isNode[value] = Number(!isSpare)
     }
   }
@@ -107,12 +115,14 @@ export function buildGraph(recording: Recording): ValueGraph {
     if (isMade || (assignments.isInitial[row] && uses[value] === 0)) isNode[value] = 1
   })
   // A source that was assigned between its use and the backward pass is drawn once, with the value that was used.
-  const drawnVariables = new Set(values.variable.filter((_, value) => isNode[value] === 1))
+  const drawnVariables = new Set<number>()
+  for (const value of inOrder)
+    if (isNode[value] && values.variable[value] !== NONE) drawnVariables.add(values.variable[value])
   for (const value of endpoints) {
     if (values.variable[value] === NONE || !drawnVariables.has(values.variable[value])) isNode[value] = 1
   }
 
-  const nodes = inOrder.filter((value) => isNode[value] === 1)
+  const nodes = new Int32Array(inOrder.filter((value) => isNode[value] === 1))
   const nodeOf = new Int32Array(count).fill(NONE)
   nodes.forEach((value, node) => (nodeOf[value] = node))
   for (let value = 0; value < count; value++) nodeOf[value] = nodeOf[original[value]]
@@ -128,11 +138,13 @@ export function buildGraph(recording: Recording): ValueGraph {
   nodes.forEach((value, node) => {
     const op = values.producer[value]
     if (op === NONE || !isDrawn[op]) return connect(assignedFrom.get(value) ?? NONE, node, NONE, EdgeKind.Assigned)
-    listAt(ops.inputs, op).forEach((input, position) => {
+    const { starts, items } = ops.inputs
+    for (let at = starts[op]; at < starts[op + 1]; at++) {
+      const input = items[at]
       const isCopied = original[input] !== input || opTypes[ops.type[op]].name === 'Copy'
-      connect(input, node, position, isCopied ? EdgeKind.Copied : EdgeKind.Operand)
-    })
+      connect(input, node, at - starts[op], isCopied ? EdgeKind.Copied : EdgeKind.Operand)
+    }
   })
-  const [from, to, position, kind] = [edges.from, edges.to, edges.position, edges.kind].map((it) => Int32Array.from(it))
+  const [from, to, position, kind] = [edges.from, edges.to, edges.position, edges.kind].map((it) => new Int32Array(it))
   return { values: nodes, nodeOf, isDrawn, edges: { from, to, position, kind } }
 }
