@@ -1,9 +1,10 @@
 import type { RunInfo, TapeEvent, TapeRequest, TapeResponse } from '../../shared/recording/messages.ts'
 import { sampleHistory } from '../../shared/recording/training.ts'
-import { hooks } from '../runtime/hooks.ts'
+import { hooks, type Recorder } from '../runtime/hooks.ts'
 import { Tensor } from '../runtime/tensor.ts'
 import { answerFrom, located } from './answers.ts'
 import { Archive, HISTORY_SHARE } from './archive.ts'
+import { watched, type Watcher } from './breakpoints/watcher.ts'
 import { configuredBudget } from './budget.ts'
 import { Capture } from './capture.ts'
 import { recordGradient } from './differentiate-request.ts'
@@ -31,6 +32,9 @@ export class FlightRecorder {
   private readonly captures: Capture[]
   private capture: Capture
   private isAttached: boolean = false
+  private watcher: Watcher | undefined
+  /** What the runtime reports to: the capture, or its stand-in while there is a watcher. */
+  private listener: Recorder
   private lastEmit: number = 0
   /** The segment that was being written at the last announcement. */
   private lastOpen: Segment | undefined
@@ -45,6 +49,7 @@ export class FlightRecorder {
     this.capture = this.newCapture('', 'callbacks')
     this.capture.run.isRunning = false
     this.captures = [this.capture]
+    this.listener = this.capture
   }
 
   /** The memory that the recordings keep alive. */
@@ -54,7 +59,7 @@ export class FlightRecorder {
 
   attach(): void {
     this.isAttached = true
-    hooks.recorder = this.capture
+    hooks.recorder = this.listener
   }
 
   detach(): void {
@@ -123,6 +128,26 @@ export class FlightRecorder {
     return answerFrom(segments, request)
   }
 
+  /** Sets who hears of ops after they are recorded. During ops that are not recorded it takes a later call to do so. */
+  watch(watcher: Watcher | undefined): void {
+    if (hooks.recorder === undefined || (watcher === this.watcher && hooks.recorder === this.listener)) return
+    this.watcher = watcher
+    this.useInnermost()
+  }
+
+  segmentOf(recording: number): Segment | undefined {
+    const segments = [...this.archive.runs.flatMap((run) => run.segments), ...this.captures.map((it) => it.segment)]
+    return segments.find(({ id }) => id === recording)
+  }
+
+  /** Announces the recording that is being written, and says where a tensor is in it. */
+  announceAt(tensor: number): { recording: number; value: number } | undefined {
+    this.announce(true)
+    const { segment } = this.capture
+    const value = segment.index().values.find(tensor)
+    return value === undefined ? undefined : { recording: segment.id, value }
+  }
+
   /** Announces at once whatever has changed. */
   flush(): void {
     // Each burst of callbacks, such as one move of a slider, is a recording of its own.
@@ -161,7 +186,8 @@ export class FlightRecorder {
 
   private useInnermost(): void {
     this.capture = this.captures.at(-1)!
-    if (this.isAttached) hooks.recorder = this.capture
+    this.listener = this.watcher === undefined ? this.capture : watched(this.capture, this.watcher)
+    if (this.isAttached) hooks.recorder = this.listener
   }
 
   private openBytes(): number {

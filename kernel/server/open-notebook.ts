@@ -77,6 +77,7 @@ export class OpenNotebook implements AutosaveHost, RunnerHost {
     this.notebook = applyEdit(this.notebook, edit)
     if (changesFile(edit)) this.autosave.noteChange()
     this.broadcast({ type: 'edit', revision: ++this.revision, edit, origin })
+    this.runner.debug.notebookChanged(this.notebook)
   }
 
   reloaded(notebook: Notebook): void {
@@ -116,6 +117,7 @@ export class OpenNotebook implements AutosaveHost, RunnerHost {
       save: this.autosave.status,
       console: this.transcript,
       tape: this.tape.snapshot(),
+      debug: this.runner.debug.state,
     }
   }
 
@@ -128,7 +130,9 @@ export class OpenNotebook implements AutosaveHost, RunnerHost {
       case 'run':
         return this.runner.runCells(message.cells)
       case 'evaluate':
-        return this.runner.evaluate(message.code)
+        return this.runner.evaluate(message.code, message.node)
+      case 'debug':
+        return this.runner.requestDebug(message.request)
       case 'interrupt':
         return this.runner.interrupt()
       case 'restart':

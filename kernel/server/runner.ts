@@ -1,13 +1,16 @@
+import type { DebugCommand, DebugEvent, DebugRequest, SelectedNode } from '../../shared/breakpoints/messages.ts'
 import type { Notebook } from '../../shared/notebook/document.ts'
 import type { RunEdit } from '../../shared/notebook/edits.ts'
 import { noticeOutput, type Output } from '../../shared/notebook/outputs.ts'
-import type { ConsoleEntry, KernelStatus } from '../../shared/protocol/client.ts'
+import type { ConsoleEntry, KernelStatus, ServerMessage } from '../../shared/protocol/client.ts'
 import type { Engine, KernelEvent } from '../../shared/protocol/kernel.ts'
 import type { TapeEvent, TapeRequest, TapeResponse } from '../../shared/recording/messages.ts'
+import { DebugControl } from './debug-control.ts'
 import { KernelProcess } from './kernel-process.ts'
 
 export interface RunnerHost {
   readonly notebook: Notebook
+  broadcast(message: ServerMessage): void
   edit(edit: RunEdit): void
   addToConsole(entry: ConsoleEntry): void
   tapeEvent(event: TapeEvent): void
@@ -18,6 +21,7 @@ export interface RunnerHost {
 interface Job {
   readonly cell?: string
   readonly code: string
+  readonly node?: SelectedNode
 }
 
 interface TapeReply {
@@ -28,6 +32,7 @@ interface TapeReply {
 /** Runs a notebook's cells and console inputs on its kernel, one at a time, and routes what comes back. */
 export class Runner {
   status: KernelStatus = { state: 'starting' }
+  readonly debug: DebugControl
   private readonly folder: string
   private readonly host: RunnerHost
   private kernel: KernelProcess | undefined
@@ -35,6 +40,8 @@ export class Runner {
   private engine: Engine | undefined
   private queue: Job[] = []
   private active: Job | undefined
+  /** How many console inputs are running beside paused code. */
+  private asides: number = 0
   private lastRun: number = 0
   private executionCount: number = 0
   /** Where each run's output goes. A cell's earlier run has no entry, so its late output is dropped. */
@@ -45,6 +52,11 @@ export class Runner {
   constructor(folder: string, host: RunnerHost) {
     this.folder = folder
     this.host = host
+    this.debug = new DebugControl(
+      host.notebook,
+      (message) => host.broadcast(message),
+      (command) => this.sendDebug(command),
+    )
     this.kernel = this.spawn()
   }
 
@@ -59,14 +71,30 @@ export class Runner {
     this.advance()
   }
 
-  evaluate(code: string): void {
+  evaluate(code: string, node?: SelectedNode): void {
     if (this.kernel === undefined) this.restart()
     this.host.addToConsole({ type: 'input', code })
-    this.queue.push({ code })
+    this.queue.push({ code, node })
     this.advance()
   }
 
+  /** Console input that runs beside paused code is stopped alone, and the pause stays. */
   interrupt(): void {
+    if (this.asides > 0 && this.debug.state.pause !== undefined) this.sendDebug({ type: 'stop-evaluating' })
+    else this.abort()
+  }
+
+  requestDebug(request: DebugRequest): void {
+    if (request.type === 'set') return this.debug.set(request.breakpoints)
+    if (request.type === 'list-tensors') return this.sendDebug(request)
+    if (request.pause !== this.debug.state.pause?.id) return
+    if (request.action === 'abort') return this.abort()
+    this.debug.endPause()
+    this.sendDebug({ type: 'resume', action: request.action })
+  }
+
+  private abort(): void {
+    this.debug.endPause()
     this.cancel(() => true)
     if (this.engine === undefined) return
     this.kernel?.send({ type: 'interrupt' })
@@ -91,6 +119,8 @@ export class Runner {
   stop(reason: string): void {
     this.kernel?.kill()
     this.kernel = this.engine = undefined
+    this.debug.endPause()
+    for (; this.asides > 0; this.asides--) this.host.addToConsole({ type: 'done' })
     if (this.active) {
       this.show(this.active, noticeOutput('KernelStopped', reason))
       this.finish(this.active, { ok: false })
@@ -119,6 +149,7 @@ export class Runner {
     switch (event.type) {
       case 'ready':
         this.engine = event.engine
+        this.debug.kernelStarted()
         return this.advance()
       case 'output':
         return this.show(this.jobs.get(event.run), event.output)
@@ -135,6 +166,8 @@ export class Runner {
         if (!ok && job?.cell && this.status.state !== 'interrupting') this.cancel(({ cell }) => cell !== undefined)
         return this.advance()
       }
+      case 'debug':
+        return this.receiveDebug(event.event)
       case 'tape':
         return this.host.tapeEvent(event.event)
       case 'tape-response':
@@ -146,7 +179,32 @@ export class Runner {
     }
   }
 
+  private sendDebug(command: DebugCommand): void {
+    this.kernel?.send({ type: 'debug', command })
+  }
+
+  private receiveDebug(event: DebugEvent): void {
+    this.debug.receive(event)
+    if (event.type === 'evaluated') {
+      this.asides--
+      this.host.addToConsole({ type: 'done' })
+    }
+    const isWaiting = this.queue.length > 0 && (event.type === 'paused' || event.type === 'resumed')
+    if (isWaiting) this.advance()
+  }
+
+  /** While code is paused, console input does not wait for it. */
+  private evaluateAside(): void {
+    for (const job of this.queue.filter(({ cell }) => cell === undefined)) {
+      this.asides++
+      this.jobs.set(++this.lastRun, job)
+      this.sendDebug({ type: 'evaluate', run: this.lastRun, code: job.code })
+    }
+    this.queue = this.queue.filter(({ cell }) => cell !== undefined)
+  }
+
   private advance(): void {
+    if (this.debug.state.pause !== undefined) return this.evaluateAside()
     if (this.engine === undefined || this.active) return
     const { cells } = this.host.notebook
     const codeCells = cells.filter((cell) => cell.type === 'code').map((cell) => cell.id)
@@ -155,7 +213,7 @@ export class Runner {
     this.setStatus({ state: job ? 'busy' : 'idle', engine: this.engine })
     if (job === undefined) return
 
-    const { cell, code } = job
+    const { cell, code, node } = job
     const run = ++this.lastRun
     if (cell === undefined) {
       this.kernel!.send({
@@ -165,11 +223,13 @@ export class Runner {
         source: `console:${run}`,
         label: 'console',
         executionCount: null,
+        node,
       })
     } else {
       for (const [earlier, other] of this.jobs) if (other.cell === cell) this.jobs.delete(earlier)
       const executionCount = ++this.executionCount
       const label = `cell ${codeCells.indexOf(cell) + 1}`
+      this.debug.cellStarted(cell, code)
       this.host.edit({ type: 'started', cell, source: code, executionCount })
       this.kernel!.send({ type: 'execute', run, code, source: cell, label, executionCount })
     }

@@ -42,6 +42,14 @@ export class CellScope {
     this.setWritable(names, false)
   }
 
+  /** The names that cells have declared, with their values. A getter put in a name's place is not run. */
+  entries(): [name: string, value: unknown][] {
+    const entries: [string, unknown][] = []
+    for (const name of this.globals) entries.push([name, Object.getOwnPropertyDescriptor(globalThis, name)?.value])
+    for (const name of this.shadows) entries.push([name, this.evaluateInScope.call(undefined, name)])
+    return entries
+  }
+
   private setWritable(names: readonly string[], writable: boolean): void {
     for (const name of names) {
       if (this.globals.has(name)) Object.defineProperty(globalThis, name, { writable, configurable: true })

@@ -8,6 +8,7 @@ import { ServerLink, TICK_MS } from './link/server-link.ts'
 // The link comes first: it ends this process if the server goes away while the runtime loads or builds.
 const link = new ServerLink()
 const { Session } = await import('./session.ts')
+const { LiveDebugger } = await import('./live-debugger.ts')
 const { engine } = await import('../runtime/native/addon.ts')
 
 const outbox = new Outbox((event) => link.send(event))
@@ -23,10 +24,20 @@ const session = new Session({
   },
 })
 
+const liveDebugger = new LiveDebugger(session, {
+  emit(event) {
+    outbox.release()
+    outbox.post({ type: 'debug', event })
+  },
+  poll: () => link.poll(handle),
+  sleep: () => link.sleep(),
+})
+
 let lastTick = 0
 
 function tick(): void {
   lastTick = performance.now()
+  liveDebugger.attach()
   session.flush()
   outbox.tick()
 }
@@ -34,10 +45,15 @@ function tick(): void {
 function handle(command: KernelCommand): void {
   switch (command.type) {
     case 'execute':
-      void session.execute(command)
+      liveDebugger.runStarted(command.node)
+      void session.execute(command).then(() => liveDebugger.runEnded())
       break
     case 'interrupt':
+      liveDebugger.interrupt()
       session.interrupt()
+      break
+    case 'debug':
+      liveDebugger.handle(command.command)
       break
     case 'tape-request':
       try {
@@ -73,4 +89,5 @@ process.on('exit', () => {
 })
 setInterval(tick, TICK_MS)
 link.listen(handle)
+liveDebugger.announceOps()
 link.send({ type: 'ready', engine: { ...engine } })

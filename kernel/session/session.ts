@@ -4,6 +4,7 @@ import type { MimeBundle, Output, RichOutput } from '../../shared/notebook/outpu
 import type { KernelEvent, RunRequest } from '../../shared/protocol/kernel.ts'
 import * as tf from '../api/index.ts'
 import { FlightRecorder } from '../debugger/index.ts'
+import { unobserved } from '../runtime/dispatch.ts'
 import { hooks } from '../runtime/hooks.ts'
 import { CellScope } from './cell-scope.ts'
 import { Displays } from './display/displays.ts'
@@ -40,19 +41,24 @@ interface Run {
 }
 
 type CellFunction = (probes: Probes, context: CellContext) => Promise<[unknown] | undefined>
+type SynchronousCellFunction = (...args: Parameters<CellFunction>) => [unknown] | undefined
 
 /** Runs user code with the recorder on. It takes over the process's globals, so a process has one. */
 export class Session implements ProbeHost {
   readonly recorder: FlightRecorder
   readonly attention: Int32Array
+  readonly scope: CellScope
   private readonly options: SessionOptions
-  private readonly scope: CellScope
   private readonly modules: ModuleLoader
   private readonly displays: Displays
   private readonly cellContext: CellContext
   private readonly errors: ErrorReporter = new ErrorReporter()
   private readonly runs: AsyncLocalStorage<Run> = new AsyncLocalStorage()
   private latest: Run = { id: 0, isInterrupted: false }
+  /** Console input that is running beside paused code. */
+  private aside: Run | undefined
+  private paused: Run | undefined
+  private pausedMs: number = 0
   private ticksSinceOp: number = QUIET_TICKS
 
   constructor(options: SessionOptions) {
@@ -93,12 +99,13 @@ export class Session implements ProbeHost {
   }
 
   /** Runs a cell or a console input, and says whether it ended without an error. One runs at a time. */
-  async execute({ run: id, source, label, code, executionCount }: RunRequest): Promise<boolean> {
+  async execute({ run: id, source, label, code, executionCount, node }: RunRequest): Promise<boolean> {
     // The request may have been served from the middle of an earlier cell's callback, which must finish first.
     // An interrupt that comes meanwhile still applies to this run.
     const run: Run = (this.latest = { id, isInterrupted: false, abandon: () => {} })
     await nextTurn()
-    const start = performance.now()
+    const clock = (): number => performance.now() - this.pausedMs
+    const start = clock()
     const emitOutput = (output: Output): void => this.options.emit({ type: 'output', run: id, output })
     let toOriginal: UserSource['toOriginal'] = (position) => position
     const cell: UserSource = { label, text: code, toOriginal: (position) => toOriginal(position) }
@@ -110,7 +117,9 @@ export class Session implements ProbeHost {
       toOriginal = positionMapper(compiled.rewrites)
       this.errors.addSource(url, cell)
       const body = this.scope.evaluate(compiled.code, compiled.declared, url) as CellFunction
-      const result = await body(new Probes(this, source, compiled.sites), this.cellContext)
+      const call = (): ReturnType<CellFunction> => body(new Probes(this, source, compiled.sites), this.cellContext)
+      // A recording of this input would take the place of the node that it asks about.
+      const result = await (node !== undefined && code.includes('$node') ? unobserved(call) : call())
       this.stopIfInterrupted()
       const shown = this.displays.describeResult(result?.[0], executionCount === null ? 'console' : 'cell')
       if (shown) emitOutput({ output_type: 'execute_result', execution_count: executionCount, metadata: {}, ...shown })
@@ -132,8 +141,54 @@ export class Session implements ProbeHost {
     run.abandon = undefined
     this.recorder.endRun()
     this.flush()
-    this.options.emit({ type: 'finished', run: id, ok: !failure, milliseconds: performance.now() - start, ...failure })
+    this.options.emit({ type: 'finished', run: id, ok: !failure, milliseconds: clock() - start, ...failure })
     return !failure
+  }
+
+  /** Runs console input to its end at once, in the middle of other code. It names no tensor of the recording. */
+  executeAside(id: number, code: string): void {
+    const emitOutput = (output: Output): void => this.options.emit({ type: 'output', run: id, output })
+    let toOriginal: UserSource['toOriginal'] = (position) => position
+    const input: UserSource = { label: 'console', text: code, toOriginal: (position) => toOriginal(position) }
+    const host: ProbeHost = {
+      attention: this.attention,
+      attend: () => this.attend(),
+      stopIfInterrupted: () => this.stopIfInterrupted(),
+      recorder: { name: (value) => value },
+    }
+    this.runs.run((this.aside = { id, isInterrupted: false }), () => {
+      try {
+        const compiled = compileCell(code, 'synchronous')
+        const url = `tapescope-cell-${id}`
+        toOriginal = positionMapper(compiled.rewrites)
+        this.errors.addSource(url, input)
+        const body = this.scope.evaluate(compiled.code, compiled.declared, url) as SynchronousCellFunction
+        const result = body(new Probes(host, `console:${id}`, compiled.sites), this.cellContext)
+        const shown = this.displays.describeResult(result?.[0], 'console')
+        if (shown) emitOutput({ output_type: 'execute_result', execution_count: null, metadata: {}, ...shown })
+      } catch (error) {
+        emitOutput(this.errors.report(error, input).output)
+      }
+    })
+    this.aside = undefined
+    this.displays.flush()
+  }
+
+  interruptAside(): void {
+    if (this.aside !== undefined) this.aside.isInterrupted = true
+  }
+
+  /** Runs the wait at a breakpoint. It is no part of a cell's time, and the recording stays open through it. */
+  whilePaused(wait: () => void): void {
+    const start = performance.now()
+    this.displays.flush()
+    this.paused = this.runs.getStore() ?? this.latest
+    try {
+      wait()
+    } finally {
+      this.paused = undefined
+      this.pausedMs += performance.now() - start
+    }
   }
 
   /** Runs a file as an ES module. Its run lasts as long as the process, because its callbacks are part of it. */
@@ -147,6 +202,7 @@ export class Session implements ProbeHost {
   interrupt(): void {
     const running = this.runs.getStore()
     if (running !== undefined) running.isInterrupted = true
+    if (this.paused !== undefined) this.paused.isInterrupted = true
     if (this.latest.abandon === undefined) return
     this.latest.isInterrupted = true
     this.latest.abandon()
@@ -175,7 +231,7 @@ export class Session implements ProbeHost {
   flush(): void {
     this.displays.flush()
     // The recorder announces as ops run. Code that went on to something else would keep its last ones unseen.
-    if (++this.ticksSinceOp === QUIET_TICKS) this.recorder.flush()
+    if (this.paused === undefined && ++this.ticksSinceOp === QUIET_TICKS) this.recorder.flush()
   }
 
   private show(output: RichOutput): (data: MimeBundle) => void {

@@ -1,5 +1,6 @@
 // What a page and the server say to each other. The server checks every message that it receives against its schema.
 import { z } from 'zod'
+import { debugRequestSchema, type DebugState, type LiveTensors, selectedNodeSchema } from '../breakpoints/messages.ts'
 import { cellIdSchema, type Edit, type EditedNotebook, userEditSchema } from '../notebook/edits.ts'
 import type { Output } from '../notebook/outputs.ts'
 import { type TapeEvent, tapeRequestSchema, type TapeResponse } from '../recording/messages.ts'
@@ -15,7 +16,8 @@ export const clientMessageSchema = z.discriminatedUnion('type', [
   /** A page numbers its edits from 1, so that one sent again after a lost connection applies only once. */
   z.object({ type: z.literal('edit'), edit: userEditSchema, serial: z.number().int().positive() }),
   z.object({ type: z.literal('run'), cells: z.array(cellIdSchema).max(100_000) }),
-  z.object({ type: z.literal('evaluate'), code: z.string() }),
+  z.object({ type: z.literal('evaluate'), code: z.string(), node: selectedNodeSchema.optional() }),
+  z.object({ type: z.literal('debug'), request: debugRequestSchema }),
   z.object({ type: z.literal('interrupt') }),
   z.object({ type: z.literal('restart') }),
   z.object({ type: z.literal('save') }),
@@ -48,6 +50,7 @@ export interface Snapshot {
   save: SaveStatus
   console: readonly ConsoleEntry[]
   tape: readonly TapeEvent[]
+  debug: DebugState
 }
 
 export type ServerMessage =
@@ -56,6 +59,8 @@ export type ServerMessage =
   | { type: 'kernel'; status: KernelStatus }
   | { type: 'save'; status: SaveStatus }
   | { type: 'console'; entry: ConsoleEntry }
+  | { type: 'debug'; state: DebugState }
+  | { type: 'tensors'; tensors: LiveTensors }
   | { type: 'tape'; event: TapeEvent }
   | { type: 'tape-response'; id: number; response: TapeResponse }
   | { type: 'tape-failure'; id: number; reason: string }

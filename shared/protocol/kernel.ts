@@ -1,5 +1,6 @@
 // What the server and a kernel process say to each other.
 import { z } from 'zod'
+import type { DebugCommand, DebugEvent, SelectedNode } from '../breakpoints/messages.ts'
 import { outputSchema } from '../notebook/outputs.ts'
 import type { TapeEvent, TapeRequest, TapeResponse } from '../recording/messages.ts'
 
@@ -17,11 +18,14 @@ export interface RunRequest {
   code: string
   /** Null for console input. */
   executionCount: number | null
+  /** What `$node` means in console input. */
+  node?: SelectedNode
 }
 
 export type KernelCommand =
   | ({ type: 'execute' } & RunRequest)
   | { type: 'interrupt' }
+  | { type: 'debug'; command: DebugCommand }
   | { type: 'tape-request'; id: number; request: TapeRequest }
 
 const engineSchema = z.object({ instructionSet: z.string(), threads: z.number() })
@@ -40,6 +44,7 @@ export const kernelEventSchema = z.discriminatedUnion('type', [
     milliseconds: z.number(),
     errorLine: z.number().optional(),
   }),
+  z.object({ type: z.literal('debug'), event: z.custom<DebugEvent>(isObject) }),
   z.object({ type: z.literal('tape'), event: z.custom<TapeEvent>(isObject) }),
   z.object({ type: z.literal('tape-response'), id: z.number(), response: z.custom<TapeResponse>() }),
   z.object({ type: z.literal('tape-failure'), id: z.number(), reason: z.string() }),

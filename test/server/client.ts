@@ -93,6 +93,7 @@ export class Client {
     if (message.type === 'snapshot') this.state = { ...message }
     if (message.type === 'edit') state.notebook = applyEdit(state.notebook, message.edit)
     if (message.type === 'kernel') state.kernel = message.status
+    if (message.type === 'debug') state.debug = message.state
     if (message.type === 'save') state.save = message.status
     if (message.type === 'console') state.console = [...state.console, message.entry]
     if (message.type === 'tape') state.tape = [...state.tape, message.event]

@@ -350,6 +350,11 @@ export abstract class Layer {
     return [...this.#added.map(({ key, variable }): [string, Variable] => [key, variable]), ...this.#fields()]
   }
 
+  /** The weights made with `addWeight`. Unlike `parts`, this builds nothing and runs no subclass's code. @internal */
+  static weightsAddedTo(layer: Layer): [key: string, variable: Variable][] {
+    return layer.#added.map(({ key, variable }) => [key, variable])
+  }
+
   #buildIfDeclared(): void {
     if (this.builtShape === undefined && this.declaredShape !== undefined) this.prepare(this.declaredShape)
   }

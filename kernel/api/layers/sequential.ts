@@ -59,6 +59,11 @@ export class Sequential extends Layer {
     return this.#layers.slice()
   }
 
+  /** What a model keeps in private fields, read without running a subclass's code. @internal */
+  static heldBy(model: Sequential): [key: string, value: unknown][] {
+    return Object.entries({ layers: model.#layers, optimizer: model.#compiled?.optimizer })
+  }
+
   /** Appends a layer. If the first has an `inputShape`, each layer's weights are made as it is added. */
   add(layer: Layer): void {
     if (!(layer instanceof Layer) || layer === this) {

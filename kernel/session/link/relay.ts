@@ -12,6 +12,7 @@ pipe.on(
   frameReader((command) => {
     port.postMessage(command)
     Atomics.store(attention, 0, 1)
+    Atomics.notify(attention, 0)
   }),
 )
 

@@ -55,6 +55,12 @@ export class ServerLink {
     for (let next; (next = receiveMessageOnPort(this.port));) handle(next.message as KernelCommand)
   }
 
+  /** Blocks, using no CPU, until a command may be waiting. Call `poll` before it and after it. */
+  sleep(): void {
+    Atomics.wait(this.attention, 0, 0)
+    Atomics.store(this.attention, 0, 0)
+  }
+
   /** Blocks until everything has reached the pipe. */
   drain(): void {
     this.waitUntilUnsent(0, DRAIN_TIMEOUT_MS)

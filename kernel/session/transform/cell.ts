@@ -161,15 +161,31 @@ function parseCell(source: string): { parsed: ParsedSource; unwrapping: string[]
   return { parsed: parseTypeScript(source, true), unwrapping: [] }
 }
 
-export function compileCell(source: string): CompiledCell {
+function awaitsAtTopLevel(program: ast.Program): boolean {
+  let awaits = false
+  const note = (ancestors: readonly ast.Node[]): boolean => (awaits ||= !ancestors.some(isFunction))
+  ancestor(program, {
+    AwaitExpression: (_, __, ancestors) => note(ancestors),
+    ImportDeclaration: (_, __, ancestors) => note(ancestors),
+    ForOfStatement: (loop, _, ancestors) => loop.await && note(ancestors),
+  })
+  return awaits
+}
+
+/** Code that runs beside a paused cell must be `'synchronous'`, and then its function returns no promise. */
+export function compileCell(source: string, mode: 'async' | 'synchronous' = 'async'): CompiledCell {
   const { parsed, unwrapping } = parseCell(source.replace(/^#!/, '//'))
+  if (mode === 'synchronous' && awaitsAtTopLevel(parsed.program)) {
+    throw new Error('While code is paused, the console cannot await or import. Use dataSync() or require, or continue.')
+  }
   const text = new MagicString(parsed.javascript)
   const sites = instrument(text, parsed).map((site) =>
     unwrapping.length > 0 && site.line === 1 ? { line: 1, column: site.column - 1 } : site,
   )
   const rewrite = new TopLevelRewrite(text, parsed.program)
   rewrite.returnLastExpression()
-  text.prepend(`(async (${PROBES}, ${CELL}) => {'use strict';${rewrite.hoisted.join('')}`).append('\n})')
+  const keyword = mode === 'async' ? 'async ' : ''
+  text.prepend(`(${keyword}(${PROBES}, ${CELL}) => {'use strict';${rewrite.hoisted.join('')}`).append('\n})')
   const rewrites = [text.generateMap({ hires: 'boundary' }).mappings, parsed.mappings, ...unwrapping]
   return { code: text.toString(), sites, rewrites, declared: [...rewrite.declared] }
 }
