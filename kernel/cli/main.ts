@@ -19,7 +19,7 @@ export async function main(args: readonly string[]): Promise<void> {
     .showHelpAfterError('Run "tapescope --help" for usage.')
 
   program
-    .argument('[path]', 'a folder to serve, or a notebook to open or create', '.')
+    .argument('[path]', 'a folder to serve, a notebook to open or create, or a .tape file to view', '.')
     .option('--port <number>', 'the port to listen on; 0 picks a free one', parsePort)
     .option('--no-open', 'do not open a browser')
     .action(async (path: string, options: { port?: number; open: boolean }) => {
@@ -31,9 +31,10 @@ export async function main(args: readonly string[]): Promise<void> {
     .command('run')
     .description('run a .ts, .js or .ipynb file and print its output')
     .argument('<file>')
-    .action(async (file: string) => {
+    .option('--tape <out.tape>', 'save the recording, even after an uncaught error')
+    .action(async (file: string, options: { tape?: string }) => {
       const { run } = await import('./run.ts')
-      await run(file)
+      await run(file, options)
     })
 
   try {

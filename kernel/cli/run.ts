@@ -4,6 +4,7 @@ import { foreignLanguageOf, type Notebook } from '../../shared/notebook/document
 import { NotebookFile } from '../server/notebook-file.ts'
 import { Session } from '../session/session.ts'
 import { CommandError } from './command-error.ts'
+import { tapeWriter } from './tape-files.ts'
 import { TerminalOutput } from './terminal-output.ts'
 
 function readNotebook(path: string, given: string): Notebook {
@@ -29,11 +30,12 @@ async function runNotebook(session: Session, notebook: Notebook): Promise<boolea
 }
 
 /** Runs a file in this process. Like Node, it then stays until the file's timers and sockets are done. */
-export async function run(given: string): Promise<void> {
+export async function run(given: string, options: { tape?: string }): Promise<void> {
   if (!statSync(given, { throwIfNoEntry: false })?.isFile()) throw new CommandError(`There is no file named ${given}.`)
   if (!/\.(m?[jt]s|ipynb)$/i.test(given)) throw new CommandError(`${given} is not a .ts, .js or .ipynb file.`)
   const path = realpathSync(given)
   const notebook = /\.ipynb$/i.test(given) ? readNotebook(path, given) : undefined
+  const writeTape = options.tape === undefined ? undefined : tapeWriter(options.tape)
   // A notebook's paths are relative to its folder, as when it is served.
   if (notebook) process.chdir(dirname(path))
   process.argv = [process.execPath, path]
@@ -50,6 +52,10 @@ export async function run(given: string): Promise<void> {
   process.on('exit', () => {
     session.flush()
     terminal.printLiveDisplays()
+    if (writeTape === undefined) return
+    // The program may have called process.exit in the middle of its run.
+    session.recorder.endRun()
+    if (!writeTape(() => session.recorder.save())) process.exitCode ||= 1
   })
 
   if (notebook === undefined) await session.runFile(path).catch(fail)

@@ -4,6 +4,7 @@ import open from 'open'
 import { provideWelcome } from '../server/served-folder.ts'
 import { type RunningServer, startServer } from '../server/server.ts'
 import { CommandError } from './command-error.ts'
+import { isTapePath, readTape } from './tape-files.ts'
 
 /** The same port as last time keeps what the browser remembers, such as the console's history. */
 const USUAL_PORTS = [...Array.from({ length: 10 }, (_, index) => 8642 + index), 0]
@@ -14,7 +15,7 @@ export interface ServeOptions {
   readonly token?: string
 }
 
-function locate(given: string): { root: string; notebook: string } {
+function locate(given: string): { root: string; notebook: string; tape?: Buffer } {
   const path = existsSync(given) ? realpathSync(given) : resolve(given)
   const stats = statSync(path, { throwIfNoEntry: false })
   if (stats?.isDirectory()) {
@@ -24,6 +25,7 @@ function locate(given: string): { root: string; notebook: string } {
       throw new CommandError(`${(error as Error).message} Name a notebook, or a folder that you can write to.`)
     }
   }
+  if (isTapePath(given)) return { root: dirname(path), notebook: basename(given), tape: readTape(given) }
   if (!/\.ipynb$/i.test(path)) {
     const advice = /\.m?[jt]s$/.test(path) ? ` To run it, use "tapescope run ${given}".` : ''
     throw new CommandError(stats ? `${given} is not a notebook.${advice}` : `There is no folder named ${given}.`)
@@ -34,9 +36,9 @@ function locate(given: string): { root: string; notebook: string } {
 
 /** Serves until the process is told to stop. */
 export async function serve(path: string, options: ServeOptions): Promise<RunningServer> {
-  const { root, notebook } = locate(path)
+  const { root, notebook, tape } = locate(path)
   const ports = options.port === undefined ? USUAL_PORTS : [options.port]
-  const server = await startServer({ root, notebook, ports, token: options.token }).catch(
+  const server = await startServer({ root, notebook, tape, ports, token: options.token }).catch(
     (error: NodeJS.ErrnoException) => {
       const reason = error.code === 'EADDRINUSE' ? 'it is in use' : error.message
       throw new CommandError(`Cannot listen on port ${ports[0]}: ${reason}. Choose another with --port.`)
@@ -47,7 +49,9 @@ export async function serve(path: string, options: ServeOptions): Promise<Runnin
   process.on('exit', () => server.close().forEach((warning) => console.error(warning)))
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(signal, () => process.exit(0))
 
-  console.log(`Tapescope is serving ${root}. Press Ctrl-C to stop.\n\n  ${server.url}\n`)
+  console.log(
+    `Tapescope is ${tape ? `showing ${path}` : `serving ${root}`}. Press Ctrl-C to stop.\n\n  ${server.url}\n`,
+  )
   if (options.open) {
     const complain = (): void => console.error('No browser could be opened. Open the URL above in one.')
     await open(server.url).then((browser) => browser.on('error', complain), complain)

@@ -2,6 +2,7 @@ import { answerAboutElements } from '../../shared/recording/element-requests.ts'
 import { HISTOGRAM_BINS } from '../../shared/recording/elements.ts'
 import type { TapeRequest, TapeResponse } from '../../shared/recording/messages.ts'
 import { histogramOf } from '../runtime/native/statistics.ts'
+import type { Tensor } from '../runtime/tensor.ts'
 import { bytesOf } from './elements.ts'
 import { originOfNonFinite, type Place, placeOf } from './lineage.ts'
 import { pathShares } from './path-shares.ts'
@@ -19,7 +20,8 @@ export function located(place: Place | undefined): TapeResponse {
 /** Answers a viewer from the segments that are kept. It is safe in the middle of a cell. */
 export function answerFrom(
   segments: readonly Segment[],
-  request: Exclude<TapeRequest, { type: 'lineage' | 'differentiate' | 'training' }>,
+  request: Exclude<TapeRequest, { type: 'lineage' | 'differentiate' | 'training' | 'save' }>,
+  alive?: () => readonly Tensor[],
 ): TapeResponse {
   if (request.type === 'locate') return located(placeOf(segments, request.tensor))
   const segment = segments.find(({ id }) => id === request.recording)
@@ -35,7 +37,7 @@ export function answerFrom(
   if (request.type === 'summaries') return { type: 'summaries', summaries: asked.map((row) => values.summary(row)) }
   if (request.type === 'origin') return located(originOfNonFinite(segments, { segment, value: request.value }))
 
-  const operand = values.operand(request.value)
+  const operand = values.operand(request.value) ?? alive?.().find(({ id }) => values.find(id) === request.value)
   if (operand === undefined) return unavailable('The elements were released to keep within the memory budget.')
   const count = (low: number, high: number): Float64Array => histogramOf(operand, low, high, HISTOGRAM_BINS)
   return answerAboutElements(request, bytesOf(operand), () => values.summary(request.value), count)

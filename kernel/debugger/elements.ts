@@ -1,5 +1,5 @@
 import type { TensorBytes } from '../../shared/recording/elements.ts'
-import type { Summary } from '../../shared/recording/summary.ts'
+import { summarizeNumber, type Summary } from '../../shared/recording/summary.ts'
 import type { Operand } from '../runtime/native/launch.ts'
 import { statisticsOf } from '../runtime/native/statistics.ts'
 import type { Storage } from '../runtime/storage.ts'
@@ -12,13 +12,6 @@ function elementsAt({ dtype, storage }: Operand, offset: number, length: number)
 export function firstElement(tensor: Operand): number {
   if (tensor.storage.length === 0) return NaN
   return Number(tensor.storage instanceof Uint16Array ? elementsAt(tensor, 0, 1)[0] : tensor.storage[0])
-}
-
-export function summarizeNumber(first: number): Summary {
-  const [isFinite, nans] = [Number.isFinite(first), Number(Number.isNaN(first))]
-  const [min, max, sum] = isFinite ? [first, first, first] : [Infinity, -Infinity, 0]
-  const infinities = isFinite ? 0 : 1 - nans
-  return { size: 1, first, min, max, sum, sumOfSquares: sum * sum, zeros: Number(first === 0), nans, infinities }
 }
 
 /** A data set is an input of every step, and is summarised once. */

@@ -1,5 +1,6 @@
 import type { RunInfo, TapeEvent, TapeRequest, TapeResponse } from '../../shared/recording/messages.ts'
 import { sampleHistory } from '../../shared/recording/training.ts'
+import type { WrittenTape } from '../../shared/tape-file/writer.ts'
 import { hooks, type Recorder } from '../runtime/hooks.ts'
 import { Tensor } from '../runtime/tensor.ts'
 import { answerFrom, located } from './answers.ts'
@@ -11,8 +12,10 @@ import { recordGradient } from './differentiate-request.ts'
 import { lineageOf, placeOf } from './lineage.ts'
 import { nameMembers, nameTensor } from './provenance.ts'
 import { Run } from './run.ts'
+import { saveHoldings } from './saving.ts'
 import { scopes } from './scopes.ts'
 import { Segment } from './segment.ts'
+import { SourceTexts } from './source-texts.ts'
 import { StepLog } from './step-log.ts'
 import { trackInto } from './track.ts'
 
@@ -20,6 +23,8 @@ const EMIT_INTERVAL_MS = 250
 
 export interface FlightRecorderOptions {
   emit(event: TapeEvent): void
+  /** The tensors that the program still holds. One of these can be inspected even if the budget had no room for it. */
+  readonly alive?: () => readonly Tensor[]
   /** Overrides `TAPESCOPE_RECORDER_MB`. */
   readonly budgetBytes?: number
 }
@@ -28,6 +33,7 @@ export interface FlightRecorderOptions {
 export class FlightRecorder {
   private readonly options: FlightRecorderOptions
   private readonly archive: Archive
+  private readonly texts: SourceTexts = new SourceTexts()
   /** The first takes the ops that arrive outside any run, as from a timer. The last is the one in use. */
   private readonly captures: Capture[]
   private capture: Capture
@@ -114,7 +120,21 @@ export class FlightRecorder {
     return [...this.archive.runs.flatMap((run) => run.segments), ...this.captures.map((it) => it.segment)]
   }
 
+  /** Keeps the text of a cell or file that is about to run, for saved recordings. */
+  noteSource(source: string, label: string, text: string): void {
+    this.texts.note({ source, label, text, since: this.capture.run.id })
+  }
+
+  /** Makes a `.tape` file of what is kept, with whatever is still being recorded. */
+  save(opensAt?: number, maxBytes?: number): WrittenTape {
+    const open = new Map(this.captures.filter(({ segment }) => segment.ops > 0).map((it) => [it.run, it.segment]))
+    const runs = [...new Set([...this.archive.runs, ...open.keys()])].map((run) => this.describe(run, open.get(run)))
+    const answer = (request: TapeRequest): TapeResponse => this.answer(request)
+    return saveHoldings({ runs, segments: this.segments(), texts: this.texts, answer }, opensAt, maxBytes)
+  }
+
   answer(request: TapeRequest): TapeResponse {
+    if (request.type === 'save') return { type: 'save', ...this.save(request.recording) }
     if (request.type === 'training') return this.sampleTraining(request)
     const segments = this.segments()
     if (request.type === 'differentiate') {
@@ -125,7 +145,7 @@ export class FlightRecorder {
     if (request.type === 'lineage') return this.recordLineage(segments, request.tensor)
     const opened = request.type === 'open' && segments.find(({ id }) => id === request.recording)
     if (opened) this.archive.open(opened)
-    return answerFrom(segments, request)
+    return answerFrom(segments, request, this.options.alive)
   }
 
   /** Sets who hears of ops after they are recorded. During ops that are not recorded it takes a later call to do so. */

@@ -9,6 +9,7 @@ import {
   MAX_CLIENT_MESSAGE_BYTES,
   type ServerMessage,
   SOCKET_PATH,
+  TAPE_FILE_PATH,
 } from '../../shared/protocol/client.ts'
 import { encodeMessage } from '../../shared/protocol/codec.ts'
 import { admit, assetPrefix, newToken, securityHeaders } from './access.ts'
@@ -24,6 +25,8 @@ export interface ServerOptions {
   readonly root: string
   /** The notebook that opens when a URL names none, relative to `root`. */
   readonly notebook: string
+  /** A `.tape` file to show instead, under the name `notebook`. Then no notebook opens, and so no kernel starts. */
+  readonly tape?: Buffer
   /** The first of these that is free is used. 0 stands for any port. */
   readonly ports: readonly number[]
   readonly token?: string
@@ -36,7 +39,12 @@ export interface RunningServer {
   close(): string[]
 }
 
-async function respond(request: IncomingMessage, response: ServerResponse, token: string): Promise<void> {
+async function respond(
+  request: IncomingMessage,
+  response: ServerResponse,
+  token: string,
+  tape: Buffer | undefined,
+): Promise<void> {
   const admission = admit(request, token)
   const send = (status: number, body: Buffer | string, type: string = 'text/plain; charset=utf-8'): void => {
     const headers = securityHeaders('host' in admission ? admission.host : undefined)
@@ -44,6 +52,7 @@ async function respond(request: IncomingMessage, response: ServerResponse, token
   }
   if ('reason' in admission) return send(admission.status, admission.reason)
   if (request.method !== 'GET' && request.method !== 'HEAD') return send(405, 'Only GET is served.')
+  if (tape && admission.url.pathname === TAPE_FILE_PATH) return send(200, tape, 'application/octet-stream')
   try {
     const file = await readUiFile(admission.url.pathname, assetPrefix(token))
     if (file) send(200, file.body, file.type)
@@ -59,7 +68,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   const token = options.token ?? newToken()
   const notebooks = new Map<string, OpenNotebook>()
   const sockets = new WebSocketServer({ noServer: true, maxPayload: MAX_CLIENT_MESSAGE_BYTES })
-  const http = createServer((request, response) => void respond(request, response, token))
+  const http = createServer((request, response) => void respond(request, response, token, options.tape))
 
   function connect(socket: WebSocket, query: URLSearchParams): void {
     // ws closes the socket itself after a message that is too large or breaks the protocol.
@@ -83,7 +92,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   http.on('upgrade', (request, socket, head) => {
     socket.on('error', () => socket.destroy())
     const admission = admit(request, token)
-    if ('url' in admission && admission.url.pathname === SOCKET_PATH) {
+    if ('url' in admission && admission.url.pathname === SOCKET_PATH && !options.tape) {
       sockets.handleUpgrade(request, socket, head, (opened) => connect(opened, admission.url.searchParams))
     } else {
       const status = 'status' in admission ? admission.status : 404
@@ -100,7 +109,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     }
   }
 
-  const query = new URLSearchParams({ notebook: options.notebook, token })
+  const query = new URLSearchParams({ [options.tape ? 'tape' : 'notebook']: options.notebook, token })
   return {
     url: `http://${HOST}:${(http.address() as AddressInfo).port}/?${query.toString()}`,
     reloadPages() {

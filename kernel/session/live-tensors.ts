@@ -95,6 +95,10 @@ function search(scope: Iterable<Member>): { found: [string, Tensor][]; isPartial
   return { found, isPartial }
 }
 
+export function liveTensorsIn(scope: Iterable<Member>): Tensor[] {
+  return search(scope).found.map(([, tensor]) => tensor)
+}
+
 export function listLiveTensors(scope: Iterable<Member>): LiveTensors {
   const { found, isPartial } = search(scope)
   const holders = new Map<object, string>()

@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
+import { relative, sep } from 'node:path'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import type { MimeBundle, Output, RichOutput } from '../../shared/notebook/outputs.ts'
 import type { KernelEvent, RunRequest } from '../../shared/protocol/kernel.ts'
@@ -10,6 +11,7 @@ import { CellScope } from './cell-scope.ts'
 import { Displays } from './display/displays.ts'
 import { ErrorReporter, labelOfPath, type UserSource } from './error-report.ts'
 import { historyGlobals } from './history-globals.ts'
+import { liveTensorsIn } from './live-tensors.ts'
 import { ModuleLoader, pickExports } from './modules.ts'
 import { type ProbeHost, Probes } from './probes.ts'
 import { type CellContext, compileCell } from './transform/cell.ts'
@@ -64,10 +66,14 @@ export class Session implements ProbeHost {
   constructor(options: SessionOptions) {
     this.options = options
     this.attention = options.attention?.flag ?? new Int32Array(1)
-    this.recorder = new FlightRecorder({ emit: (event) => options.emit({ type: 'tape', event }) })
+    this.recorder = new FlightRecorder({
+      emit: (event) => options.emit({ type: 'tape', event }),
+      alive: () => liveTensorsIn(this.scope.entries()),
+    })
     this.scope = new CellScope(options.folder)
     this.modules = new ModuleLoader(options.folder, ({ url, path, text, sites, rewrites }) => {
       this.errors.addSource(url, { label: labelOfPath(path), text, toOriginal: positionMapper(rewrites) })
+      this.recorder.noteSource(path, relative(options.folder, path).replaceAll(sep, '/'), text)
       return new Probes(this, path, sites)
     })
     this.displays = new Displays((output) => this.show(output))
@@ -127,6 +133,7 @@ export class Session implements ProbeHost {
 
     let failure: { errorLine: number | undefined } | undefined
     this.recorder.beginRun({ source, label })
+    this.recorder.noteSource(source, label, code)
     try {
       await new Promise<void>((resolve, reject) => {
         // A turn later, so that code which is running throws first, and the error has its line.

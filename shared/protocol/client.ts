@@ -7,6 +7,8 @@ import { type TapeEvent, tapeRequestSchema, type TapeResponse } from '../recordi
 import type { Engine } from './kernel.ts'
 
 export const SOCKET_PATH = '/socket'
+/** Where a server that was started on a `.tape` file serves it. */
+export const TAPE_FILE_PATH = '/tape'
 export const MAX_CLIENT_MESSAGE_BYTES = 8 * 1024 * 1024
 
 /** The close code for a notebook that cannot be opened. Trying again would not help. */

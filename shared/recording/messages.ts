@@ -96,6 +96,8 @@ export const tapeRequestSchema = z.discriminatedUnion('type', [
     from: index.optional(),
     to: index.optional(),
   }),
+  /** Makes a `.tape` file of what is kept, which opens at this recording. */
+  z.object({ type: z.literal('save'), recording: index }),
   /** Where the tensor with this runtime id was made. */
   z.object({ type: z.literal('locate'), tensor: index }),
   /** Makes a recording of all that a tensor was computed from, across runs. The answer is a `locate`. */
@@ -136,6 +138,7 @@ export type TapeResponse =
   | { readonly type: 'units'; readonly shares: Float64Array }
   | { readonly type: 'digest'; readonly digest: number }
   | { readonly type: 'training'; readonly history: TrainingHistory }
+  | { readonly type: 'save'; readonly bytes: Uint8Array; readonly leftOut: readonly string[] }
   | { readonly type: 'locate'; readonly recording: number; readonly value: number }
   /** `message` is a sentence for the user: what was asked for is no longer kept, or never existed. */
   | { readonly type: 'unavailable'; readonly message: string }

@@ -12,6 +12,13 @@ export interface Summary {
   readonly infinities: number
 }
 
+export function summarizeNumber(first: number): Summary {
+  const [isFinite, nans] = [Number.isFinite(first), Number(Number.isNaN(first))]
+  const [min, max, sum] = isFinite ? [first, first, first] : [Infinity, -Infinity, 0]
+  const infinities = isFinite ? 0 : 1 - nans
+  return { size: 1, first, min, max, sum, sumOfSquares: sum * sum, zeros: Number(first === 0), nans, infinities }
+}
+
 export function finiteCount({ size, nans, infinities }: Summary): number {
   return size - nans - infinities
 }

@@ -1,4 +1,4 @@
-import { Annotation, Compartment, Transaction } from '@codemirror/state'
+import { Annotation, Compartment, EditorState, Transaction } from '@codemirror/state'
 import { EditorView, type KeyBinding } from '@codemirror/view'
 import { type ReactNode, type Ref, useEffectEvent, useImperativeHandle, useLayoutEffect, useRef } from 'react'
 import type { CellType } from '../../shared/notebook/document.ts'
@@ -15,6 +15,7 @@ interface Props {
   /** Read once, like `keys`. */
   readonly language: CellType
   readonly keys: () => KeyBinding[]
+  readonly isReadOnly?: boolean
   readonly label: string
   readonly source: string
   readonly marks: LineMarks | undefined
@@ -47,7 +48,17 @@ function reveal(view: EditorView, line: number): void {
   view.dispatch({ effects: EditorView.scrollIntoView(view.state.doc.line(line).from, { y: 'nearest', yMargin: 48 }) })
 }
 
-export function Editor({ ref, language, keys, label, source, marks, onChange, onVisitLine }: Props): ReactNode {
+export function Editor({
+  ref,
+  language,
+  keys,
+  isReadOnly = false,
+  label,
+  source,
+  marks,
+  onChange,
+  onVisitLine,
+}: Props): ReactNode {
   const parent = useRef<HTMLDivElement>(null)
   const view = useRef<EditorView>(null)
   useImperativeHandle(ref, () => ({ focus: () => view.current?.focus() }), [])
@@ -60,7 +71,12 @@ export function Editor({ ref, language, keys, label, source, marks, onChange, on
       const { empty, head } = state.selection.main
       if (empty && transactions.some((it) => it.isUserEvent('select'))) visited(state.doc.lineAt(head).number)
     })
-    const extensions = [editorExtensions(language, keys()), labelling.of([]), listener]
+    const extensions = [
+      editorExtensions(language, keys()),
+      EditorState.readOnly.of(isReadOnly),
+      labelling.of([]),
+      listener,
+    ]
     return new EditorView({ parent: parent.current!, doc: source, extensions })
   })
 

@@ -26,7 +26,7 @@ export function RecordingPicker({ shown }: { shown: Shown }): ReactElement {
   const isListed = listed.some((run) => run.recordings.some(({ id }) => id === shown.info.id))
   return (
     <>
-      {isHeld && (
+      {isHeld && !shown.source.isFile && (
         <button className="button" onClick={() => current.connection?.follow()}>
           Follow latest
         </button>

@@ -5,6 +5,7 @@ import { Inspector } from './inspector/Inspector.tsx'
 import { Notices } from './Notices.tsx'
 import { OpsTable } from './ops/OpsTable.tsx'
 import { PassPicker, RecordingPicker } from './RecordingPicker.tsx'
+import { SaveButton } from './SaveButton.tsx'
 import { Connection, current } from './state/connection.ts'
 import type { TapeSource } from './state/source.ts'
 import { type Tab, useTape } from './state/store.ts'
@@ -74,6 +75,7 @@ export function TapePanel({ source }: { source: TapeSource }): ReactElement {
         <Tabs panelId={panelId} />
         {shown && <PassPicker shown={shown} />}
         {shown && <RecordingPicker shown={shown} />}
+        {shown && <SaveButton shown={shown} />}
       </header>
       <Notices />
       <div className="tape-view" id={panelId} role="tabpanel" aria-label={tab}>

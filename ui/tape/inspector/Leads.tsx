@@ -55,11 +55,11 @@ export function Leads({ shown, value, time }: { shown: Shown; value: number; tim
           {`Show where it was ${variable[made] === NONE ? 'made' : 'last set'}`}
         </Lead>
       )}
-      {hasHistory && history.pass === undefined && isEarlier[made] === 0 && (
+      {!shown.source.isFile && hasHistory && history.pass === undefined && isEarlier[made] === 0 && (
         <Lead request={{ type: 'lineage', tensor: tensor[value] }}>Show history across cells</Lead>
       )}
       <PathsLead history={history} value={value} />
-      {isDifferentiable && (
+      {!shown.source.isFile && isDifferentiable && (
         <Lead request={{ type: 'differentiate', tensor: tensor[value] }}>Differentiate from here</Lead>
       )}
     </div>

@@ -1,10 +1,7 @@
-import type { ResponseTo, TapeEvent, TapeRequest, TapeResponse } from '../../../shared/recording/messages.ts'
+import type { ResponseTo, TapeRequest } from '../../../shared/recording/messages.ts'
+import type { TapeSource } from '../../../shared/recording/source.ts'
 
-/** Where the viewer's recordings come from. A new listener is first told of what exists already. */
-export interface TapeSource {
-  subscribe(listener: (event: TapeEvent) => void): () => void
-  request(request: TapeRequest): Promise<TapeResponse>
-}
+export type { TapeSource }
 
 /** The answer to a request. If there is none, it rejects with the reason as a sentence for the user. */
 export async function ask<Request extends TapeRequest>(
