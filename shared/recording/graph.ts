@@ -52,7 +52,10 @@ export function buildGraph(recording: Recording): ValueGraph {
   const { ops, values, opTypes, assignments } = recording
   const count = values.origin.length
   const isDrawn = chooseOps(recording)
-  if (recording.passes.length > 0 && assignments.isInitial.includes(1)) dropInitializers(recording, isDrawn)
+  const hasInitializers = assignments.from.some(
+    (from, row) => assignments.isInitial[row] && values.producer[from] !== NONE,
+  )
+  if (recording.passes.length > 0 && hasInitializers) dropInitializers(recording, isDrawn)
   const endpoints = endpointsOf(recording.passes)
 
   const uses = new Int32Array(count)

@@ -1,5 +1,6 @@
-import type { Locator, Page } from 'playwright'
+import type { Locator } from 'playwright'
 import { expect, test } from 'vitest'
+import { watchCanvas } from './canvas.ts'
 import { openNotebook, openPage, PATIENTLY } from './harness.ts'
 
 /** A number as the viewer rounds it, worked out here without the viewer's code. */
@@ -13,34 +14,6 @@ function rowsOf(table: Locator) {
     .evaluateAll((rows) =>
       rows.map((row) => [...row.children].map((cell) => (cell.querySelector('annotation') ?? cell).textContent)),
     )
-}
-
-/** Notes what the graph's canvas writes in each frame, and where on the page. */
-async function watchCanvas(page: Page) {
-  const painted = await page.evaluateHandle(() => {
-    const texts: { text: string; x: number; y: number }[] = []
-    const prototype: any = CanvasRenderingContext2D.prototype
-    const { fillText, clearRect } = prototype
-    prototype.clearRect = function (...args) {
-      if (this.canvas.className === 'graph-canvas') texts.length = 0
-      clearRect.apply(this, args)
-    }
-    prototype.fillText = function (text, x, y, ...rest) {
-      const [point, box] = [this.getTransform().transformPoint({ x, y }), this.canvas.getBoundingClientRect()]
-      if (this.canvas.className === 'graph-canvas') texts.push({ text, x: box.x + point.x, y: box.y + point.y })
-      fillText.call(this, text, x, y, ...rest)
-    }
-    return texts
-  })
-  const texts = async () => (await painted.jsonValue()).map(({ text }) => text)
-  return {
-    texts,
-    async click(name: string) {
-      await eventually(texts).toContain(name)
-      const { x, y } = (await painted.jsonValue()).find(({ text }) => text === name)!
-      await page.mouse.click(x + 2, y)
-    },
-  }
 }
 
 const SKIP_CONNECTION = [

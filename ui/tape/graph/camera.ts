@@ -19,12 +19,18 @@ export const READABLE_SCALE = 0.4
 const CLOSE_SCALE = 0.78
 const MARGIN = 16
 /** The toolbar lies along the top, and the legend along the bottom. */
-const HEADER = 24
+const HEADER = 28
 const FOOTER = 30
 
 export function visibleBox({ x, y, scale }: Camera, { width, height }: Size): Box {
   const [halfWidth, halfHeight] = [width / scale / 2, height / scale / 2]
   return { left: x - halfWidth, right: x + halfWidth, top: y - halfHeight, bottom: y + halfHeight }
+}
+
+/** The part of the view that neither the toolbar nor the legend lies over. */
+function clearBox(camera: Camera, size: Size): Box {
+  const view = visibleBox(camera, size)
+  return { ...view, top: view.top + (HEADER + MARGIN / 2) / camera.scale, bottom: view.bottom - FOOTER / camera.scale }
 }
 
 export function contains(outer: Box, inner: Box): boolean {
@@ -62,7 +68,7 @@ export function firstView(layout: Layout, focus: number, size: Size): Camera {
 
 /** Shows a fold that has just opened: all of it if it can then be read, and otherwise its end. */
 export function framing(camera: Camera, box: Box, size: Size): Camera {
-  if (camera.scale >= READABLE_SCALE && contains(visibleBox(camera, size), box)) return camera
+  if (camera.scale >= READABLE_SCALE && contains(clearBox(camera, size), box)) return camera
   const whole = fitted(box, size)
   const scale = Math.max(READABLE_SCALE + 0.1, Math.min(whole.scale * 0.9, Math.max(camera.scale, CLOSE_SCALE)))
   const reach = (size.width / 2 - MARGIN) / scale
@@ -85,7 +91,7 @@ export function zoomed(camera: Camera, factor: number, dx: number, dy: number, m
 export function revealing(camera: Camera, box: Box, size: Size): Camera {
   const [x, y] = [(box.left + box.right) / 2, (box.top + box.bottom) / 2]
   if (camera.scale < READABLE_SCALE) return { x, y, scale: CLOSE_SCALE }
-  const view = visibleBox(camera, size)
+  const view = clearBox(camera, size)
   if (contains(view, box)) return camera
   const nudge = (centre: number, target: number, reach: number): number =>
     Math.max(target - reach, Math.min(target + reach, centre))

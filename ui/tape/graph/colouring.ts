@@ -9,10 +9,8 @@ import type { Scene } from './scene.ts'
 export const COLOUR_BY = ['nothing', 'gradient', 'device', 'time', 'memory'] as const
 export type ColourBy = (typeof COLOUR_BY)[number]
 
-/** Samples of viridis, whose lightness rises steadily, so that it reads with any colour vision. */
+/** Samples of viridis, whose lightness rises steadily, so that it reads with any colour vision. Its darkest end would vanish on a dark page. */
 export const RAMP: readonly string[] = [
-  '#440154',
-  '#482878',
   '#3e4989',
   '#31688e',
   '#26828e',

@@ -1,5 +1,6 @@
 import { NONE } from '../../../shared/recording/format.ts'
 import type { History } from '../../../shared/recording/history.ts'
+import { shortened } from './folding/outline.ts'
 
 export interface Matches {
   /** Values, those with the very name first, and otherwise in the order that they were made. */
@@ -7,14 +8,16 @@ export interface Matches {
   readonly total: number
 }
 
-/** The scopes and functions around the op that made a value, as in `block/attention`. */
+/** The innermost scopes and functions around the op that made a value, as in `block/attention`. */
 export function scopePathOf({ recording: { values, ops, scopes } }: History, value: number): string {
   const names: string[] = []
   const op = values.producer[value]
   for (let scope = op === NONE ? NONE : ops.scope[op]; scope !== NONE; scope = scopes[scope].parent) {
-    names.unshift(scopes[scope].name)
+    const { name, parent } = scopes[scope]
+    // A layer's `call` has its class's name, which the layer's own has already.
+    if (!scopes[parent]?.name.includes(`_${name}`)) names.unshift(shortened(name))
   }
-  return names.join('/')
+  return names.slice(-3).join('/')
 }
 
 /** Each table is searched once, so that a node costs a few look-ups however long the tape. */

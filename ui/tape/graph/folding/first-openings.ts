@@ -3,7 +3,7 @@ import { foldGraph, type Openings } from './folded-graph.ts'
 import { type Fold, idOf, type Outline, sizeOf } from './outline.ts'
 
 /** About as much as a panel can show with every name legible. */
-const MAX_LAYERS = 10
+const MAX_LAYERS = 9
 const MAX_NODES = 40
 /** A picture in which one closed scope is this much of the work says nothing. */
 const DOMINANT_SHARE = 2 / 3
@@ -11,7 +11,7 @@ const DOMINANT_SHARE = 2 / 3
 const EFFORT = 1_000_000
 const MAX_TRIALS = 40
 
-/** Opens folds, the largest first and those that ran the same code together, for as long as the picture stays legible. */
+/** Opens folds, the largest first and those that are alike together, for as long as the picture stays legible. */
 export function firstOpenings(outline: Outline): Openings {
   const fits = (openings: Openings | 'all'): boolean => {
     const { values, edges, band } = foldGraph(outline, openings)
@@ -25,17 +25,19 @@ export function firstOpenings(outline: Outline): Openings {
   let trials = Math.min(MAX_TRIALS, Math.ceil(EFFORT / outline.graph.values.length))
   while (waiting.length > 0) {
     const largest = waiting.reduce((a, b) => (sizeOf(b) > sizeOf(a) ? b : a))
-    const alike = waiting.filter(({ key }) => key === largest.key)
-    waiting = waiting.filter(({ key }) => key !== largest.key)
-    const opened = (how: 'framed' | 'bare'): Openings =>
-      new Map([...openings, ...alike.map((fold) => [idOf(fold), how] as const)])
     const isScope = largest.kind === 'scope'
     const isDominant = isScope && sizeOf(largest) > DOMINANT_SHARE * outline.nodes.length
+    const isAlike = (fold: Fold): boolean =>
+      fold.key === largest.key || (isScope && fold.kind === 'scope' && 2 * sizeOf(fold) > sizeOf(largest))
+    const alike = waiting.filter(isAlike)
+    waiting = waiting.filter((fold) => !isAlike(fold))
+    const opened = (how: 'framed' | 'bare'): Openings =>
+      new Map([...openings, ...alike.map((fold) => [idOf(fold), how] as const)])
     const hasRoom = (): boolean => alike.length * outline.partsOf(largest).length <= MAX_NODES && trials-- > 0
     // A layer's name says more than its ops, unless there is room for both. A small graph always shows its ops.
     const wanted = opened(isScope ? 'framed' : 'bare')
-    if (isDominant || (hasRoom() && fits(wanted))) openings = wanted
-    else if (isSmall) openings = opened('bare')
+    if (hasRoom() && fits(wanted)) openings = wanted
+    else if (isSmall || isDominant) openings = opened('bare')
     else break
     waiting.push(...alike.flatMap((fold) => foldsIn(outline.partsOf(fold))))
   }

@@ -41,7 +41,7 @@ export function titleOf({ name, turns }: Fold): string {
 }
 
 /** A layer with no name of its own is called `dense_Dense2`, which says no more than `dense 2`. */
-function shortened(name: string): string {
+export function shortened(name: string): string {
   const [, kind, className, number] = /^([a-z\d_]+)_([A-Z][A-Za-z\d]*[A-Za-z])(\d+)$/.exec(name) ?? []
   return kind !== undefined && kind.replaceAll('_', '') === className.toLowerCase() ? `${kind} ${number}` : name
 }
@@ -195,16 +195,18 @@ export class Outline {
     let parts = flat
     for (let round = 0, before = Infinity; round < MAX_LOOP_NESTING && parts.length < before; round++) {
       before = parts.length
-      parts = this.foldLoops(parts)
+      parts = this.foldLoops(parts, false)
     }
+    // These come last, since two stretches of an inner loop can look like two turns.
+    parts = this.foldLoops(parts, true)
     return this.bounded(this.foldInputs(this.foldLines(parts)))
   }
 
-  private foldLoops(parts: Part[]): Part[] {
+  private foldLoops(parts: Part[], isBriefWanted: boolean): Part[] {
     const keys = parts.map((part) => this.keyOf(part))
     const folded: Part[] = []
     let at = 0
-    for (const { start, period, count } of findRepeats(keys)) {
+    for (const { start, period, count } of findRepeats(keys, isBriefWanted)) {
       while (at < start) folded.push(parts[at++])
       const turns = parts.slice(start, (at += period * count))
       const loop = this.loopFold(turns, period, 0, this.keyFor(keys.slice(start, start + period).join()))

@@ -12,8 +12,8 @@ const MAX_PERIOD = 5000
 export const MIN_TURNS = 4
 const MIN_LONG_PERIOD = 5
 
-/** Finds repeats from left to right, taking at each place the one that covers most. */
-export function findRepeats(keys: ArrayLike<number>): Repeat[] {
+/** Finds repeats from left to right, taking at each place the one that covers most. `isBriefWanted` admits those of few turns. */
+export function findRepeats(keys: ArrayLike<number>, isBriefWanted: boolean = true): Repeat[] {
   const { length } = keys
   const next = new Int32Array(length)
   const seen = new Map<number, number>()
@@ -31,7 +31,7 @@ export function findRepeats(keys: ArrayLike<number>): Repeat[] {
         let end = again
         while (end < length && keys[end] === keys[end - period]) end++
         const count = Math.floor((end - start) / period)
-        const isLoop = count >= MIN_TURNS || (count >= 2 && period >= MIN_LONG_PERIOD)
+        const isLoop = count >= MIN_TURNS || (isBriefWanted && count >= 2 && period >= MIN_LONG_PERIOD)
         if (isLoop && count * period > (best ? best.count * best.period : 0)) best = { start, period, count }
       }
       again = next[again]

@@ -133,7 +133,7 @@ function enclosureBoxes({ band, group, enclosures = [] }: LayoutInput, placed: P
         Math.max(right + 6, last * LAYER_PITCH + NODE_WIDTH + 14),
         last * LAYER_PITCH + NODE_WIDTH + MAX_ENCLOSURE_PADDING,
       ),
-      top: top - ENCLOSURE_TITLE_HEIGHT - 6,
+      top: top - ENCLOSURE_TITLE_HEIGHT - 14,
       bottom: bottom + 14,
     }
     include(firstBand, box)
