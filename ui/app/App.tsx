@@ -1,14 +1,19 @@
 import { type ReactNode, useEffect } from 'react'
 import { Group, Panel, Separator, useDefaultLayout } from 'react-resizable-panels'
+import { BreakHere } from '../breakpoints/BreakHere.tsx'
+import { PauseBar } from '../breakpoints/PauseBar.tsx'
 import { liveTape } from '../connection/live-tape.ts'
 import { send, useConnection } from '../connection/socket.ts'
 import { ConsolePane } from '../console/ConsolePane.tsx'
 import { NotebookPane } from '../notebook/NotebookPane.tsx'
-import { TapePanel } from '../tape/index.ts'
+import { type LiveParts, LivePartsContext, TapePanel } from '../tape/index.ts'
+import { VariablesList } from '../variables/VariablesList.tsx'
 import './app.css'
 import { Boundary } from './Boundary.tsx'
 import { Notices } from './Notices.tsx'
 import { TopBar } from './TopBar.tsx'
+
+const LIVE_PARTS: LiveParts = { Variables: VariablesList, BreakHere }
 
 function saveOnShortcut(event: KeyboardEvent): void {
   if (event.key !== 's' || !(event.ctrlKey || event.metaKey)) return
@@ -35,7 +40,9 @@ function Workbench(): ReactNode {
       <Separator className="divider" aria-label="Resize the notebook" />
       <Panel id="tape" minSize={320}>
         <Boundary what="The tape">
-          <TapePanel source={liveTape} />
+          <LivePartsContext value={LIVE_PARTS}>
+            <TapePanel source={liveTape} />
+          </LivePartsContext>
         </Boundary>
       </Panel>
     </Group>
@@ -65,6 +72,7 @@ export function App(): ReactNode {
     <div className="app">
       <TopBar />
       <Notices />
+      <PauseBar />
       <Workbench />
     </div>
   )

@@ -1,5 +1,7 @@
 import type { ReactNode } from 'react'
 import type { SaveStatus } from '../../shared/protocol/client.ts'
+import { BreakMenu } from '../breakpoints/BreakMenu.tsx'
+import { useDebug } from '../breakpoints/store.ts'
 import { send, useConnection } from '../connection/socket.ts'
 import { useStatus } from '../connection/status.ts'
 import { runAll } from '../notebook/commands.ts'
@@ -34,7 +36,8 @@ function FileStatus(): ReactNode {
 function KernelStatus(): ReactNode {
   const kernel = useStatus((status) => status.kernel)
   const isLost = useConnection((connection) => connection.state === 'lost')
-  const state = isLost ? 'offline' : kernel.state === 'dead' ? 'stopped' : kernel.state
+  const isPaused = useDebug(({ pause }) => pause !== undefined)
+  const state = isLost ? 'offline' : isPaused ? 'paused' : kernel.state === 'dead' ? 'stopped' : kernel.state
   const engine = !isLost && 'engine' in kernel ? kernel.engine : undefined
   return (
     <span className="kernel-status" data-state={state} role="status" aria-label="Kernel">
@@ -69,6 +72,7 @@ export function TopBar(): ReactNode {
       >
         Restart
       </button>
+      <BreakMenu />
       <KernelStatus />
     </header>
   )

@@ -4,6 +4,7 @@ import { plainTextOf } from '../../shared/notebook/outputs.ts'
 import { type ConsoleEntry, MAX_CLIENT_MESSAGE_BYTES, type ServerMessage } from '../../shared/protocol/client.ts'
 import { send } from '../connection/socket.ts'
 import { useStatus } from '../connection/status.ts'
+import { selectedNode } from '../tape/index.ts'
 import { LineEditor } from './line-editor.ts'
 import { ConsoleScreen, echo, harmless } from './screen.ts'
 
@@ -85,7 +86,7 @@ export class Repl {
     const code = this.line.enter()
     if (code === undefined) return
     if (code === '') return this.screen.print(`${echo('')}\n`)
-    if (!send({ type: 'evaluate', code })) this.line.insert(code)
+    if (!send({ type: 'evaluate', code, node: selectedNode() })) this.line.insert(code)
     try {
       localStorage.setItem(HISTORY_KEY, JSON.stringify(this.line.history))
     } catch {

@@ -2,6 +2,7 @@ import { Annotation, Compartment, EditorState, Transaction } from '@codemirror/s
 import { EditorView, type KeyBinding } from '@codemirror/view'
 import { type ReactNode, type Ref, useEffectEvent, useImperativeHandle, useLayoutEffect, useRef } from 'react'
 import type { CellType } from '../../shared/notebook/document.ts'
+import { breakpointGutter, setBreakpointLines } from './breakpoint-gutter.ts'
 import './editor.css'
 import { editorExtensions } from './extensions.ts'
 import { type LineMarks, setLineMarks } from './line-marks.ts'
@@ -19,6 +20,9 @@ interface Props {
   readonly label: string
   readonly source: string
   readonly marks: LineMarks | undefined
+  /** Only an editor that starts with these can set breakpoints. */
+  readonly breakpoints?: readonly number[]
+  readonly onToggleBreakpoint?: (line: number) => void
   readonly onChange: (source: string) => void
   /** The user put the caret on a line, by pointer or by key. */
   readonly onVisitLine: (line: number) => void
@@ -56,6 +60,8 @@ export function Editor({
   label,
   source,
   marks,
+  breakpoints,
+  onToggleBreakpoint,
   onChange,
   onVisitLine,
 }: Props): ReactNode {
@@ -65,6 +71,7 @@ export function Editor({
 
   const changed = useEffectEvent(onChange)
   const visited = useEffectEvent(onVisitLine)
+  const toggled = useEffectEvent((line: number) => onToggleBreakpoint?.(line))
   const create = useEffectEvent(() => {
     const listener = EditorView.updateListener.of(({ transactions, state }) => {
       if (transactions.some((it) => it.docChanged && !it.annotation(fromNotebook))) changed(state.doc.toString())
@@ -74,6 +81,7 @@ export function Editor({
     const extensions = [
       editorExtensions(language, keys()),
       EditorState.readOnly.of(isReadOnly),
+      language === 'code' && breakpoints ? breakpointGutter((line) => toggled(line)) : [],
       labelling.of([]),
       listener,
     ]
@@ -89,6 +97,7 @@ export function Editor({
     view.current!.dispatch({ effects: labelling.reconfigure(EditorView.contentAttributes.of({ 'aria-label': label })) })
   }, [label])
   useLayoutEffect(() => view.current!.dispatch({ effects: setLineMarks.of(marks) }), [marks])
+  useLayoutEffect(() => view.current!.dispatch({ effects: setBreakpointLines.of(breakpoints ?? []) }), [breakpoints])
   const selected = marks?.selected
   useLayoutEffect(() => {
     // Someone who is typing does not want the page to move.

@@ -1,5 +1,7 @@
 import { memo, type ReactNode, useEffect, useMemo, useRef } from 'react'
+import { useShallow } from 'zustand/shallow'
 import type { Cell, CellRun } from '../../shared/notebook/document.ts'
+import { toggleLine, useDebug } from '../breakpoints/store.ts'
 import { Editor, type EditorHandle } from '../editor/Editor.tsx'
 import type { LineMarks } from '../editor/line-marks.ts'
 import { Markdown } from '../outputs/Markdown.tsx'
@@ -41,6 +43,10 @@ export const CellView = memo(function CellView({ cell, number }: { cell: Cell; n
   const request = useFocus((focus) => (focus.request?.cell === id ? focus.request : undefined))
   const isRendered = useFocus((focus) => type === 'markdown' && !focus.unrendered.has(id))
   const marks = useLineMarks(cell)
+  const breakpoints = useDebug(
+    useShallow((debug) => debug.breakpoints.lines.filter((it) => it.source === id).map(({ line }) => line)),
+  )
+  const isPaused = useDebug(({ pause }) => pause !== undefined && cell.run?.state === 'running')
   const label = number === undefined ? `${type} cell` : `cell ${number}`
 
   useEffect(() => {
@@ -78,7 +84,9 @@ export const CellView = memo(function CellView({ cell, number }: { cell: Cell; n
       }}
     >
       {number !== undefined && (
-        <span className="cell-label">{[label, runLabel(cell.run)].filter(Boolean).join(' · ')}</span>
+        <span className="cell-label">
+          {[label, isPaused ? 'paused' : runLabel(cell.run)].filter(Boolean).join(' · ')}
+        </span>
       )}
       <CellToolbar cell={cell} isRendered={isRendered} />
       {isRendered ? (
@@ -93,6 +101,8 @@ export const CellView = memo(function CellView({ cell, number }: { cell: Cell; n
           label={`Source of ${label}`}
           source={source}
           marks={marks}
+          breakpoints={breakpoints}
+          onToggleBreakpoint={(line) => toggleLine({ source: id, line })}
           keys={() => editorKeys(id)}
           onChange={(text) => editNotebook({ type: 'set-source', cell: id, source: text })}
           onVisitLine={(line) => marks && selectLine(id, line)}

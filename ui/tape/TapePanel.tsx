@@ -1,7 +1,8 @@
-import { type KeyboardEvent, type ReactElement, useEffect, useId } from 'react'
+import { type KeyboardEvent, type ReactElement, use, useEffect, useId } from 'react'
 import { FlowView } from './flow/FlowView.tsx'
 import { GraphView } from './graph/GraphView.tsx'
 import { Inspector } from './inspector/Inspector.tsx'
+import { LivePartsContext } from './live-parts.ts'
 import { Notices } from './Notices.tsx'
 import { OpsTable } from './ops/OpsTable.tsx'
 import { PassPicker, RecordingPicker } from './RecordingPicker.tsx'
@@ -17,15 +18,16 @@ const TABS: readonly Tab[] = ['Graph', 'Ops', 'Tensor', 'Gradient flow']
 
 function Tabs({ panelId }: { panelId: string }): ReactElement {
   const active = useTape((state) => state.tab)
+  const tabs: readonly Tab[] = use(LivePartsContext) ? [...TABS, 'Variables'] : TABS
   const onKeyDown = (event: KeyboardEvent<HTMLElement>): void => {
     if (event.key !== 'ArrowLeft' && event.key !== 'ArrowRight') return
-    const index = (TABS.indexOf(active) + (event.key === 'ArrowRight' ? 1 : TABS.length - 1)) % TABS.length
-    useTape.setState({ tab: TABS[index] })
+    const index = (tabs.indexOf(active) + (event.key === 'ArrowRight' ? 1 : tabs.length - 1)) % tabs.length
+    useTape.setState({ tab: tabs[index] })
     event.currentTarget.querySelectorAll('button')[index].focus()
   }
   return (
     <div className="tape-tabs" role="tablist" aria-label="Views of the tape" onKeyDown={onKeyDown}>
-      {TABS.map((tab) => (
+      {tabs.map((tab) => (
         <button
           key={tab}
           role="tab"
@@ -57,8 +59,13 @@ function NothingRecorded(): ReactElement {
 export function TapePanel({ source }: { source: TapeSource }): ReactElement {
   const shown = useTape((state) => state.shown)
   const tab = useTape((state) => state.tab)
-  // The flow is of a whole run, so it has no timeline and no inspector.
-  const View = tab === 'Gradient flow' ? undefined : { Graph: GraphView, Ops: OpsTable, Tensor: TensorView }[tab]
+  const live = use(LivePartsContext)
+  // The flow and the variables are of no one recording, so they have no timeline and no inspector.
+  const whole = tab === 'Variables' ? live && <live.Variables /> : <FlowView source={source} />
+  const View =
+    tab === 'Gradient flow' || tab === 'Variables'
+      ? undefined
+      : { Graph: GraphView, Ops: OpsTable, Tensor: TensorView }[tab]
   const panelId = useId()
   useEffect(() => {
     const connection = new Connection(source)
@@ -79,7 +86,7 @@ export function TapePanel({ source }: { source: TapeSource }): ReactElement {
       </header>
       <Notices />
       <div className="tape-view" id={panelId} role="tabpanel" aria-label={tab}>
-        {View === undefined ? <FlowView source={source} /> : shown ? <View shown={shown} /> : <NothingRecorded />}
+        {View === undefined ? whole : shown ? <View shown={shown} /> : <NothingRecorded />}
       </div>
       {View && shown && <Timeline history={shown.history} />}
       {View && shown && <Inspector shown={shown} />}

@@ -1,4 +1,6 @@
 export { type LineAnnotation, useLineAnnotations, useSelectedLine } from './annotations.ts'
-export { selectLine, showSource, showTensor } from './navigation.ts'
+export { type LiveParts, LivePartsContext } from './live-parts.ts'
+export { followLatest, inspectTensor, selectLine, showSource, showTensor, showValue } from './navigation.ts'
+export { selectedNode } from './selected-node.ts'
 export type { TapeSource } from './state/source.ts'
 export { TapePanel } from './TapePanel.tsx'

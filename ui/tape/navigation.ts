@@ -2,7 +2,7 @@
 import { NONE } from '../../shared/recording/format.ts'
 import type { History } from '../../shared/recording/history.ts'
 import { current } from './state/connection.ts'
-import { select, useTape } from './state/store.ts'
+import { choosePass, goToMoment, select, useTape } from './state/store.ts'
 
 /** Whether a node descends from a tensor of an earlier recording. Variables do not count: a history ends at them. */
 export function reachesEarlier({ graph, recording: { values } }: History, value: number): boolean {
@@ -32,6 +32,30 @@ async function goToHistory(tensor: number): Promise<void> {
   const { shown, selected } = useTape.getState()
   if (shown === undefined || !isSelected() || shown.history.pass !== undefined) return
   if (reachesEarlier(shown.history, selected)) await current.connection?.goTo({ type: 'lineage', tensor })
+}
+
+/** Opens a tensor in the Tensor tab, if the recording that made it is kept. */
+export async function inspectTensor(tensor: number): Promise<void> {
+  await current.connection?.goTo({ type: 'locate', tensor })
+  const { shown, selected } = useTape.getState()
+  if (shown?.history.recording.values.tensor[selected] === tensor) useTape.setState({ tab: 'Tensor' })
+}
+
+/** Selects the output of the op at which code is paused. In a backward pass, the timeline is at that op's step. */
+export async function showValue(recording: number, value: number, direction: 'forward' | 'backward'): Promise<void> {
+  if (useTape.getState().tab === 'Gradient flow') useTape.setState({ tab: 'Graph' })
+  if (!(await current.connection?.show(recording, value)) || direction === 'forward') return
+  const { history } = useTape.getState().shown!
+  const { values, steps } = history.recording
+  const op = values.producer[value]
+  const pass = steps.pass[steps.op.lastIndexOf(op)] as number | undefined
+  if (pass !== undefined && pass !== history.passIndex) choosePass(pass)
+  if (useTape.getState().shown!.history.momentOps.at(-1) === op) goToMoment(Infinity)
+}
+
+/** Goes back to following the latest recording, unless the user picked one. */
+export function followLatest(): void {
+  if (useTape.getState().hold === 'looking') current.connection?.follow()
 }
 
 function latestRunOf(source: string): number {

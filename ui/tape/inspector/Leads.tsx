@@ -1,8 +1,9 @@
-import { type ReactElement, useMemo } from 'react'
+import { type ReactElement, use, useMemo } from 'react'
 import { DTYPES, isFloat } from '../../../shared/dtype.ts'
 import { NONE, Origin } from '../../../shared/recording/format.ts'
 import type { LocatingRequest } from '../../../shared/recording/messages.ts'
 import { isAllFinite } from '../../../shared/recording/summary.ts'
+import { LivePartsContext } from '../live-parts.ts'
 import { reachesEarlier } from '../navigation.ts'
 import { PathsLead } from '../paths/Paths.tsx'
 import { current } from '../state/connection.ts'
@@ -41,6 +42,7 @@ function NonFinite({ shown, value, role }: { shown: Shown; value: number; role: 
 /** Ways to follow the selected value further back than the graph goes. */
 export function Leads({ shown, value, time }: { shown: Shown; value: number; time: number }): ReactElement {
   const { history } = shown
+  const live = use(LivePartsContext)
   const { isEarlier, tensor, variable, producer, dtype } = history.recording.values
   const made = history.argumentOf(value)
   const hasHistory = useMemo(() => reachesEarlier(history, value), [history, value])
@@ -62,6 +64,7 @@ export function Leads({ shown, value, time }: { shown: Shown; value: number; tim
       {!shown.source.isFile && isDifferentiable && (
         <Lead request={{ type: 'differentiate', tensor: tensor[value] }}>Differentiate from here</Lead>
       )}
+      {live && <live.BreakHere history={history} value={made} />}
     </div>
   )
 }

@@ -82,6 +82,17 @@ export class Connection {
     void this.load(featured.id, ++this.ticket)
   }
 
+  /** Shows a recording as it is now, with a value selected. It says whether nothing else was asked for meanwhile. */
+  async show(recording: number, value: number): Promise<boolean> {
+    const ticket = ++this.ticket
+    useTape.setState({ hold: 'looking' })
+    await this.load(recording, ticket, value)
+    if (ticket !== this.ticket) return false
+    // A reload of the recording that was on display may still be under way.
+    this.ticket++
+    return useTape.getState().shown?.info.id === recording
+  }
+
   /** Shows and selects the value that a request leads to. */
   async goTo(request: LocatingRequest): Promise<void> {
     const ticket = ++this.ticket

@@ -1,0 +1,123 @@
+import { type ReactNode, useEffect, useState } from 'react'
+import type { LiveTensor, LiveTensors } from '../../shared/breakpoints/messages.ts'
+import { SHORT_DTYPE_NAMES } from '../../shared/dtype.ts'
+import { formatShape } from '../../shared/shape.ts'
+import { shortDevice } from '../breakpoints/wording.ts'
+import { onMessage, send } from '../connection/socket.ts'
+import { useStatus } from '../connection/status.ts'
+import { formatCount } from '../tape/format.ts'
+import { inspectTensor } from '../tape/index.ts'
+import './variables.css'
+
+const BUSY_REFRESH_MS = 2000
+const NO_TENSORS: LiveTensors = { rows: [], count: 0, bytesByDevice: [], isPartial: false }
+
+function formatBytes(bytes: number): string {
+  const power = Math.min(3, Math.floor(Math.log2(Math.max(1, bytes)) / 10))
+  const size = bytes / 1024 ** power
+  return `${size < 100 ? Number(size.toPrecision(3)) : Math.round(size)} ${['B', 'KB', 'MB', 'GB'][power]}`
+}
+
+/** Asks the kernel whenever code has run, with one request under way at a time. */
+function useLiveTensors(): LiveTensors | undefined {
+  const [tensors, setTensors] = useState<LiveTensors>()
+  useEffect(() => {
+    let [isAsking, isStale] = [false, false]
+    const ask = (): void => {
+      isStale = isAsking
+      isAsking ||= send({ type: 'debug', request: { type: 'list-tensors' } })
+    }
+    const timer = setInterval(() => useStatus.getState().kernel.state === 'busy' && ask(), BUSY_REFRESH_MS)
+    const stop = onMessage((message) => {
+      const isGone = message.type === 'kernel' && !('engine' in message.status)
+      if (isGone || message.type === 'snapshot' || message.type === 'tensors') isAsking = false
+      if (isGone) return setTensors(NO_TENSORS)
+      if (message.type === 'tensors') setTensors(message.tensors)
+      const hasRun = message.type === 'console' ? message.entry.type === 'done' : message.type === 'kernel'
+      if (hasRun || message.type === 'debug' || message.type === 'snapshot' || (isStale && !isAsking)) ask()
+    })
+    ask()
+    return () => {
+      clearInterval(timer)
+      stop()
+    }
+  }, [])
+  return tensors
+}
+
+function Row({ row }: { row: LiveTensor }): ReactNode {
+  return (
+    <tr onClick={() => void inspectTensor(row.tensor)}>
+      <td>
+        <button title={row.path}>{row.path}</button>
+      </td>
+      <td className="is-muted">{row.kind}</td>
+      <td className="is-code">{SHORT_DTYPE_NAMES[row.dtype] + formatShape(row.shape)}</td>
+      <td className="is-code">{shortDevice(row.device)}</td>
+      <td className="is-code" title={row.sharesWith && `The same elements as ${row.sharesWith}`}>
+        {row.sharesWith !== undefined && <span className="is-muted">shared · </span>}
+        {formatBytes(row.bytes)}
+      </td>
+    </tr>
+  )
+}
+
+/** The tensors and variables that the notebook's scope keeps alive. */
+export function VariablesList(): ReactNode {
+  const tensors = useLiveTensors()
+  const [filter, setFilter] = useState('')
+  const [isBySize, setBySize] = useState(false)
+  if (tensors === undefined) return null
+  if (tensors.count === 0) {
+    return (
+      <div className="tape-empty">
+        <h2>No tensors are alive</h2>
+        <p>Those that cells declare appear here, with the ones inside arrays, objects, models and optimizers.</p>
+      </div>
+    )
+  }
+  const rows = tensors.rows.filter(({ path }) => path.toLowerCase().includes(filter.toLowerCase()))
+  if (isBySize) rows.sort((a, b) => b.bytes - a.bytes)
+  const totals = [
+    `${tensors.isPartial ? 'At least ' : ''}${formatCount(tensors.count, 'tensor')}`,
+    ...tensors.bytesByDevice.map(({ device, bytes }) => `${formatBytes(bytes)} on ${shortDevice(device)}`),
+    ...(tensors.rows.length < tensors.count ? [`the largest ${tensors.rows.length} are listed`] : []),
+  ]
+  return (
+    <div className="variables">
+      <header>
+        <span>{totals.join(' · ')}</span>
+        <input
+          className="input"
+          type="search"
+          aria-label="Filter by name"
+          placeholder="Filter by name"
+          value={filter}
+          onChange={({ target }) => setFilter(target.value)}
+        />
+      </header>
+      <div>
+        <table aria-label="Variables">
+          <thead>
+            <tr>
+              <th>Name</th>
+              <th>Kind</th>
+              <th>Shape</th>
+              <th>Device</th>
+              <th aria-sort={isBySize ? 'descending' : 'none'}>
+                <button title="Sort by memory" onClick={() => setBySize(!isBySize)}>
+                  Memory{isBySize && ' ↓'}
+                </button>
+              </th>
+            </tr>
+          </thead>
+          <tbody>
+            {rows.map((row, index) => (
+              <Row key={index} row={row} />
+            ))}
+          </tbody>
+        </table>
+      </div>
+    </div>
+  )
+}
