@@ -4,6 +4,7 @@ import { formatShape, sameShape, type Shape, sizeOf } from '../../../shared/shap
 import { formatNumber, formatSize } from '../format.ts'
 import type { Shown } from '../state/store.ts'
 import { Formula } from './Formula.tsx'
+import { LeavingElement } from './LeavingElement.tsx'
 import { asOperand, derivativeToTex, fillForOp, numberToTex, targetName, valueToTex } from './tex.ts'
 import { broadcastIndex, useElement } from './use-elements.ts'
 import { ValueLink } from './ValueLink.tsx'
@@ -113,6 +114,9 @@ function Leaving({ contribution, ...props }: StepProps & { contribution: number 
               <td>{label(inputs[position], broadcastIndex(element, history.shapeOf(sent)))}</td>
               <td className="is-gradient">{number(summed, sent)}</td>
             </tr>
+          )}
+          {!isByElement && sizeOf(history.shapeOf(sent)) > 1 && (
+            <LeavingElement {...props} position={position} cotangent={cotangent} sent={sent} />
           )}
         </tbody>
       </table>

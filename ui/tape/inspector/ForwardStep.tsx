@@ -1,15 +1,18 @@
 import type { ReactElement } from 'react'
 import { declaredInput, NONE } from '../../../shared/recording/format.ts'
+import { sizeOf } from '../../../shared/shape.ts'
 import { formatSize, formatValue } from '../format.ts'
 import type { StepProps } from './BackwardStep.tsx'
 import { Formula } from './Formula.tsx'
+import { TangentElement } from './TangentElement.tsx'
 import { fillForOp, valueToTex } from './tex.ts'
 import { ValueLink } from './ValueLink.tsx'
 
 const MAX_INPUTS = 8
 
 /** What an op computed and from what. In forward mode, also how it carried the tangents. */
-export function ForwardStep({ shown, op, value }: StepProps): ReactElement {
+export function ForwardStep(props: StepProps): ReactElement {
+  const { shown, op, value } = props
   const { history, summaries } = shown
   const type = history.typeOfOp(op)
   const inputs = history.inputsOf(op)
@@ -38,6 +41,7 @@ export function ForwardStep({ shown, op, value }: StepProps): ReactElement {
           <Formula tex={`${tangent(value)} = ${fillForOp(history, op, formula.tangent, filling)}`} />
         </p>
       )}
+      {hasTangent && sizeOf(history.shapeOf(value)) > 0 && <TangentElement {...props} />}
       <table className="inspector-sum" aria-label="Inputs and result">
         <tbody>
           {positions.slice(0, MAX_INPUTS).map((position) => (
