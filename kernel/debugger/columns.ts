@@ -3,6 +3,14 @@ import { type Columns, type Lists, NONE } from '../../shared/recording/format.ts
 /** Spare room counts against the budget, so tables grow by less than the usual doubling. */
 const GROWTH = 1.25
 
+const FIRST_ROWS = 16
+
+function grown(cells: Int32Array, length: number): Int32Array {
+  const larger = new Int32Array(length)
+  larger.set(cells)
+  return larger
+}
+
 /** A growing table of integers. */
 export class ColumnBuilder<Name extends string> {
   length: number = 0
@@ -11,7 +19,7 @@ export class ColumnBuilder<Name extends string> {
 
   constructor(...names: Name[]) {
     this.names = names
-    this.cells = new Int32Array(16 * names.length)
+    this.cells = new Int32Array(FIRST_ROWS * names.length)
   }
 
   get bytes(): number {
@@ -22,11 +30,7 @@ export class ColumnBuilder<Name extends string> {
   add(row: Readonly<Record<Name, number>>): number {
     const { names } = this
     const start = this.length * names.length
-    if (start === this.cells.length) {
-      const grown = new Int32Array(Math.ceil(GROWTH * this.length) * names.length)
-      grown.set(this.cells)
-      this.cells = grown
-    }
+    if (start === this.cells.length) this.cells = grown(this.cells, Math.ceil(GROWTH * this.length) * names.length)
     // V8 reads a property several times faster by the key of a `for…in` than by one from an array.
     let column = 0
     for (const name in row) {
@@ -46,35 +50,39 @@ export class ColumnBuilder<Name extends string> {
 
   build(): Columns<Name> {
     const { cells, names, length } = this
-    const built = names.map((name, column) => {
-      const copy = new Int32Array(length)
-      for (let row = 0; row < length; row++) copy[row] = cells[row * names.length + column]
-      return [name, copy]
-    })
-    return Object.fromEntries(built) as Columns<Name>
+    const columns = names.map(() => new Int32Array(length))
+    // Row by row, so that the cells are read once and in order.
+    for (let row = 0, cell = 0; row < length; row++) {
+      for (let column = 0; column < columns.length; column++) columns[column][row] = cells[cell++]
+    }
+    return Object.fromEntries(names.map((name, column) => [name, columns[column]])) as Columns<Name>
   }
 }
 
 /** Collects a list of integers for each row of a table. Rows may get their lists in any order. */
 export class ListsBuilder {
-  private readonly pairs: ColumnBuilder<'row' | 'item'> = new ColumnBuilder('row', 'item')
+  /** A row and an item, and then the next pair. */
+  private pairs: Int32Array = new Int32Array(2 * FIRST_ROWS)
+  private end: number = 0
 
   get bytes(): number {
-    return this.pairs.bytes
+    return this.pairs.byteLength
   }
 
   add(row: number, item: number): void {
-    this.pairs.add({ row, item })
+    if (this.end === this.pairs.length) this.pairs = grown(this.pairs, 2 * Math.ceil((GROWTH * this.end) / 2))
+    this.pairs[this.end++] = row
+    this.pairs[this.end++] = item
   }
 
   build(rows: number): Lists {
-    const { row, item } = this.pairs.build()
+    const { pairs, end } = this
     const starts = new Int32Array(rows + 1)
-    for (let index = 0; index < row.length; index++) starts[row[index] + 1]++
+    for (let at = 0; at < end; at += 2) starts[pairs[at] + 1]++
     for (let index = 0; index < rows; index++) starts[index + 1] += starts[index]
     const next = starts.slice()
-    const items = new Int32Array(item.length)
-    for (let index = 0; index < item.length; index++) items[next[row[index]]++] = item[index]
+    const items = new Int32Array(end / 2)
+    for (let at = 0; at < end; at += 2) items[next[pairs[at]]++] = pairs[at + 1]
     return { starts, items }
   }
 }

@@ -38,7 +38,8 @@ export class History {
   private readonly seeds: Map<number, number> = new Map()
   private readonly results: Map<number, number> = new Map()
   private readonly tangents: Map<number, number> = new Map()
-  private readonly gradientOwners: Map<number, number> = new Map()
+  /** For each value, the one whose gradient it is, or NONE. */
+  private readonly gradientOwners: Int32Array
   private numbers: Int32Array | undefined
 
   /** Without `passIndex`, the pass is the last one that the user's code asked for. */
@@ -52,6 +53,8 @@ export class History {
     this.stepOf = this.opMoments.slice()
     this.stepMoments = new Int32Array(steps.op.length).fill(NONE)
 
+    this.gradientOwners = new Int32Array(values.origin.length).fill(NONE)
+
     const moments: number[] = []
     for (const value of graph.values) {
       const op = values.producer[value]
@@ -64,12 +67,15 @@ export class History {
       if (graph.isDrawn[op]) moments.push(op)
       this.stepOf[op] = step
       this.stepMoments[step] = moments.length - 1
-      for (const contribution of listAt(steps.contributions, step)) {
-        const input = this.inputsOf(op)[contributions.input[contribution]]
+      const { starts, items } = steps.contributions
+      for (let at = starts[step]; at < starts[step + 1]; at++) {
+        const contribution = items[at]
+        const input = ops.inputs.items[ops.inputs.starts[op] + contributions.input[contribution]]
         const arrivals = this.arrivals.get(this.keyOf(input))
         if (arrivals === undefined) this.arrivals.set(this.keyOf(input), [{ step, contribution }])
         else arrivals.push({ step, contribution })
-        this.gradientOwners.set(contributions.value[contribution], input).set(contributions.total[contribution], input)
+        this.gradientOwners[contributions.value[contribution]] = input
+        this.gradientOwners[contributions.total[contribution]] = input
       }
     })
     this.momentOps = Int32Array.from(moments)
@@ -80,12 +86,12 @@ export class History {
   private noteEndpoints(): void {
     for (const { target, gradient } of this.pass?.seeds ?? []) {
       this.seeds.set(this.keyOf(target), gradient)
-      if (!this.gradientOwners.has(gradient)) this.gradientOwners.set(gradient, target)
+      if (this.gradientOwners[gradient] === NONE) this.gradientOwners[gradient] = target
     }
     this.pass?.gradients?.forEach((gradient, index) => {
       const source = this.pass!.sources[index]
       this.results.set(this.keyOf(source), gradient)
-      if (gradient !== NONE) this.gradientOwners.set(gradient, source)
+      if (gradient !== NONE) this.gradientOwners[gradient] = source
     })
   }
 
@@ -159,8 +165,8 @@ export class History {
   givenName(value: number): string | undefined {
     const { strings, values } = this.recording
     const name = strings[values.name[value]] ?? strings[values.name[this.argumentOf(this.originalOf(value))]]
-    const owner = this.gradientOwners.get(value)
-    return name ?? (owner === undefined || owner >= value ? undefined : `∂${this.nameOf(owner)}`)
+    const owner = this.gradientOwners[value] ?? NONE
+    return name ?? (owner === NONE || owner >= value ? undefined : `∂${this.nameOf(owner)}`)
   }
 
   /** A name for any value. Those that the code did not name are numbered in the order of the graph: t1, t2… */

@@ -18,12 +18,13 @@ function valuesByLine(history: History, source: string): Map<number, number[]> |
   let sources = linesByHistory.get(history)
   if (sources === undefined) {
     linesByHistory.set(history, (sources = new Map<string, Map<number, number[]>>()))
+    const { outputs } = history.recording.ops
     for (const op of history.momentOps.subarray(0, history.forwardCount)) {
       const site = history.recording.sites[history.recording.ops.site[op]]
       if (site === undefined) continue
       const lines = sources.get(site.source) ?? new Map<number, number[]>()
       const values = lines.get(site.line) ?? []
-      values.push(history.outputsOf(op)[0])
+      values.push(outputs.items[outputs.starts[op]])
       sources.set(site.source, lines.set(site.line, values))
     }
   }

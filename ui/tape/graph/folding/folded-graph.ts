@@ -112,7 +112,10 @@ export function foldGraph(outline: Outline, openings: Openings | 'all'): FoldedG
 
   const values = new Int32Array(leaves.length + pieces.length)
   const band = new Int32Array(values.length)
-  const shownAs = placeOf.map((place, node) => leaves.length + pieceAt[place === NONE ? firstUse[node] : place])
+  const shownAs = new Int32Array(placeOf.length)
+  for (let node = 0; node < shownAs.length; node++) {
+    shownAs[node] = leaves.length + pieceAt[placeOf[node] === NONE ? firstUse[node] : placeOf[node]]
+  }
   leaves.forEach((leaf, node) => {
     shownAs[leaf] = node
     values[node] = graph.values[leaf]
