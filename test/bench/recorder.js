@@ -15,7 +15,7 @@ const LONG_RUN_STEPS = 100_000
 /** Lets one side's threads stop spinning before the other side is timed. */
 const PAUSE_MS = 100
 const MODELS = [
-  { sizes: [784, 256, 128, 10], batch: 128, steps: 150, bar: 1.15 },
+  { sizes: [784, 256, 128, 10], batch: 128, steps: 300, bar: 1.15 },
   { sizes: [2, 32, 32, 1], batch: 64, steps: 4000, bar: 1.5 },
 ]
 

@@ -1,7 +1,8 @@
 import { type ReactElement, useState } from 'react'
-import type { Pair } from '../../../shared/recording/comparison.ts'
+import { haveSameStatistics, type Pair } from '../../../shared/recording/comparison.ts'
 import { NONE } from '../../../shared/recording/format.ts'
 import type { RecordingInfo, RunInfo } from '../../../shared/recording/messages.ts'
+import type { Summary } from '../../../shared/recording/summary.ts'
 import { formatCount, formatSize } from '../format.ts'
 import { describeRecording } from '../RecordingPicker.tsx'
 import { reasonOf, type TapeSource } from '../state/source.ts'
@@ -24,6 +25,11 @@ function partnerOf(runs: readonly RunInfo[], tape: RecordingInfo): RecordingInfo
     before ??
     runs.flatMap((it) => it.recordings).findLast(({ id }) => id !== tape.id)
   )
+}
+
+/** The fewest digits that show a difference, if any do. */
+function digitsToTell([a, b]: readonly [Summary, Summary]): number {
+  return [4, 5, 6, 7, 8, 9].find((digits) => formatSize(a, digits) !== formatSize(b, digits)) ?? 4
 }
 
 function TapeChoice({
@@ -96,13 +102,16 @@ function Outcome({ comparison: { tapes, compared, differences, fork } }: { compa
       <tbody>
         {differences.map(({ title, nodes, values, summaries, isGradient }) => (
           <tr key={title}>
-            <th scope="row">{title}</th>
+            <th scope="row">
+              {title}
+              {haveSameStatistics(...summaries) && <span className="is-muted"> (in order)</span>}
+            </th>
             {cells(
               nodes,
               tapes.map((tape, side) => {
                 const isOperand = !isGradient && values[side] !== nodes[side]
                 const name = `${isGradient ? '∂' : isOperand ? 'operand of ' : ''}${tape.nameOf(nodes[side])}`
-                return `${name}: ${formatSize(summaries[side], 6)}`
+                return `${name}: ${formatSize(summaries[side], digitsToTell(summaries))}`
               }),
             )}
           </tr>

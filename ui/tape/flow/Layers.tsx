@@ -24,9 +24,14 @@ function curve(counts: Float64Array | undefined, start: number, binWidth: number
   return { x: edges.map((edge) => start + (first + edge) * binWidth), y }
 }
 
-function activationCurve({ bins, summary: { min, max } }: LayerProfile): Pick<Line, 'x' | 'y'> {
+function activationCurve({ bins, summary: { min, max, size } }: LayerProfile): Pick<Line, 'x' | 'y'> {
   const span = max > min ? max - min : 1e-3 * (Math.abs(max) || 1)
-  return curve(bins, min, span / (bins?.length ?? 1))
+  // A few elements in many bins would draw noise.
+  const merged = size < 100 ? 4 : size < 1000 ? 2 : 1
+  const counts = bins
+    ?.filter((_, bin) => bin % merged === 0)
+    .map((_, bin) => bins.subarray(bin * merged, (bin + 1) * merged).reduce((a, b) => a + b))
+  return curve(counts, min, span / (counts?.length ?? 1))
 }
 
 /** A strip with a mark for each unit: grey by how often it was flat, and red and tall if it always was. */
