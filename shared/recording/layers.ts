@@ -32,14 +32,14 @@ const ACTIVATIONS: ReadonlyMap<string, FlatRegion | undefined> = new Map<string,
   ['Softplus', { word: 'saturated', low: 0.02, high: NO_LIMIT }],
   ['LeakyRelu', undefined],
 ])
+const REARRANGING = new Set(['Identity', 'Copy', 'Cast', 'Reshape', 'Transpose'])
 const WEIGHTED = /MatMul|Conv\d|Einsum/
 
-function scopePath({ recording }: History, op: number): string[] {
-  const path: string[] = []
-  for (let scope = recording.ops.scope[op]; scope !== NONE; scope = recording.scopes[scope].parent) {
-    path.unshift(recording.scopes[scope].name)
-  }
-  return path
+/** A layer's default name says its kind twice, as in `dense_Dense1/kernel`. This leaves out the first. */
+export function briefName(name: string): string {
+  return name.replace(/^([a-z\d_]+)_(?=([A-Z]\w*))/, (prefix: string, kind: string, rest: string) =>
+    rest.toLowerCase().startsWith(kind.replaceAll('_', '')) ? '' : prefix,
+  )
 }
 
 /**
@@ -47,11 +47,13 @@ function scopePath({ recording }: History, op: number): string[] {
  * no activation follows before the next such product.
  */
 export function layersOf(history: History): Layer[] {
-  const { ops, values } = history.recording
+  const { ops, values, scopes } = history.recording
   const isWeight = (value: number): boolean => {
-    if (value === NONE) return false
-    const original = history.argumentOf(history.originalOf(value))
-    return values.variable[original] !== NONE
+    while (value !== NONE && values.variable[value] === NONE) {
+      const op = values.producer[value]
+      value = op !== NONE && REARRANGING.has(history.typeOfOp(op).name) ? history.inputsOf(op)[0] : NONE
+    }
+    return value !== NONE
   }
   const chosen: number[] = []
   let isProductLast = false
@@ -68,8 +70,8 @@ export function layersOf(history: History): Layer[] {
   return chosen.map((op) => {
     const [value] = history.outputsOf(op)
     const type = history.typeOfOp(op).name
-    const label = history.givenName(value) ?? scopePath(history, op).at(-1)
-    const base = label === undefined ? type : `${label} · ${type}`
+    const label = history.givenName(value) ?? scopes[ops.scope[op]]?.name
+    const base = label === undefined ? type : `${briefName(label)} · ${type}`
     seen.set(base, (seen.get(base) ?? 0) + 1)
     const name = seen.get(base) === 1 ? base : `${base} ${seen.get(base)}`
     return { name, value, gradient: history.gradientOf(value).value, flat: ACTIVATIONS.get(type) }

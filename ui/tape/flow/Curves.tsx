@@ -1,4 +1,5 @@
 import { type ReactElement, useMemo } from 'react'
+import { briefName } from '../../../shared/recording/layers.ts'
 import { type TrackedSeries, type TrainingHistory, updateRatio } from '../../../shared/recording/training.ts'
 import { token, useColorScheme } from '../../outputs/color-scheme.ts'
 import { formatNumber } from '../format.ts'
@@ -106,7 +107,7 @@ export function UpdateRatios({ training }: { training: Training }): ReactElement
       return ratio === undefined ? 'none' : formatNumber(ratio, 3)
     }
     const before = pinned ? `, pinned ${latest(pinned, counterpartIn(pinned, history, index))}` : ''
-    return `${history.sources[index].name} ${latest(history, history.sources[index])}${before}`
+    return `${latest(history, history.sources[index])}${before}`
   }
   return (
     <section aria-label="Update to weight ratio">
@@ -118,7 +119,9 @@ export function UpdateRatios({ training }: { training: Training }): ReactElement
             {history.sources.length > lines.length && ` of the first ${lines.length}`}
           </span>
         ) : (
-          <span className="flow-figure">{describe(focus)}</span>
+          <span className="flow-figure">
+            <span>{briefName(history.sources[focus].name)}</span> {describe(focus)}
+          </span>
         )}
       </header>
       <Chart

@@ -1,4 +1,5 @@
 import { type KeyboardEvent, type MouseEvent, type ReactElement, useEffect, useMemo, useRef } from 'react'
+import { briefName } from '../../../shared/recording/layers.ts'
 import { ABSENT, type TrainingHistory } from '../../../shared/recording/training.ts'
 import { formatShape } from '../../../shared/shape.ts'
 import { token, useColorScheme } from '../../outputs/color-scheme.ts'
@@ -18,7 +19,8 @@ function decadesOf(histories: readonly (TrainingHistory | undefined)[]): readonl
   const sorted = Float32Array.from(sizes.filter((size) => size > 0 && size < Infinity)).sort()
   if (sorted.length === 0) return [-1, 0]
   const skipped = Math.floor(sorted.length * OUTLIERS)
-  const low = Math.floor(Math.log10(sorted[skipped]))
+  // A few variables may get only rounding errors, as the bias of an attention's keys does.
+  const low = Math.floor(Math.log10(Math.max(sorted[skipped], sorted[Math.floor(sorted.length / 10)] / 10)))
   return [low, Math.max(low + 1, Math.ceil(Math.log10(sorted[sorted.length - 1 - skipped])))]
 }
 
@@ -120,7 +122,7 @@ export function GradientMap({ training }: { training: Training }): ReactElement 
         <div className="flow-map-title">
           <h3>Gradient RMS</h3>
           <span className="flow-key">
-            {formatNumber(10 ** decades[0])} <i style={{ background: gradientLegend(scheme) }} />{' '}
+            ≤ {formatNumber(10 ** decades[0])} <i style={{ background: gradientLegend(scheme) }} />{' '}
             {formatNumber(10 ** decades[1])}
             <i className="is-swatch" style={{ background: 'var(--border-strong)' }} /> 0
             <i className="is-swatch" style={{ background: nonFiniteColour() }} /> NaN, Inf
@@ -134,7 +136,7 @@ export function GradientMap({ training }: { training: Training }): ReactElement 
             {history.sources.map(({ variable, name, shape }, index) => (
               <tr key={variable} className={index === source ? 'is-current' : undefined}>
                 <th scope="row" title={`${name} ${formatShape(shape)}`}>
-                  <bdi>{name}</bdi>
+                  <bdi>{briefName(name)}</bdi>
                 </th>
                 <DepthBar training={training} index={index} row={row} decades={decades} />
               </tr>

@@ -119,7 +119,7 @@ function Profile({ profile: { info, layers, total } }: { profile: TapeProfile })
               <th>Mean</th>
               <th>Std</th>
               <th>Gradient</th>
-              <th colSpan={2}>Units that were flat for this whole batch</th>
+              <th colSpan={2}>Units, marked if dead or saturated for the whole batch</th>
             </tr>
           </thead>
           <tbody>
