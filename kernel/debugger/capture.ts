@@ -7,6 +7,7 @@ import type { Archive } from './archive.ts'
 import { firstElement } from './elements.ts'
 import { type Entry, frozen } from './journal.ts'
 import { nameTensor, type Provenance } from './provenance.ts'
+import { Reclaimer } from './reclaim.ts'
 import type { Run } from './run.ts'
 import { scopes } from './scopes.ts'
 import { ENTRY_BYTES, type Mark, Segment } from './segment.ts'
@@ -40,6 +41,7 @@ export class Capture implements Recorder {
   hasNewVariables: boolean = false
   private readonly archive: Archive
   private readonly onProgress: () => void
+  private readonly reclaimer: Reclaimer = new Reclaimer()
   /** The depth of `scopes` outside each open `tf.scope`. */
   private readonly scopeDepths: number[] = []
   /** How many tapes, backward passes and updates are open. No cut is made inside one. */
@@ -244,7 +246,10 @@ export class Capture implements Recorder {
     if (!this.steps.isUpdated) return
     this.steps.commit(isLast)
     this.archive.touch(this.run)
+    const bytes = this.segment.elementBytes
+    this.run.isNextStepOpen = !isLast
     if (this.segment.step !== undefined) this.cut(this.boundary)
+    this.reclaimer.stepEnded(bytes)
   }
 
   private cut(at: Mark | undefined): void {

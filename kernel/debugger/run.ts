@@ -21,8 +21,14 @@ export class Run {
   segments: Segment[] = []
   /** How many segments were finished, whether kept or not. */
   finished: number = 0
-  /** A segment is a sample if its step, or in a run with none its ordinal, is a multiple of this. It doubles as the run goes on. */
+  /** Another step has begun, and counts as one of the latest. */
+  isNextStepOpen: boolean = false
+  /** A segment is a sample if its place is a multiple of this, which doubles as the run goes on. */
   private stride: number = 1
+  /** The step of a tape that was cut off from its update, as a large model's is. */
+  private readonly stepsFed: WeakMap<Segment, number> = new WeakMap()
+  /** The ordinals of the first few with a derivative. An evaluation may come before them. */
+  private readonly firstTapes: number[] = []
   private lastBackward: number = 0
   private lastStep: number = 0
   /** The last tape that fed that step. A long update is cut off from it. */
@@ -45,6 +51,12 @@ export class Run {
     if (!this.hasWrongStep) this.noteEvidence(segment)
     if (segment.hasBackward) this.lastBackward = segment.ordinal
     if (segment.step !== undefined) [this.lastStep, this.lastStepTape] = [segment.ordinal, this.lastBackward]
+    if (segment.hasDerivative && this.firstTapes.length < FIRST_KEPT) this.firstTapes.push(segment.ordinal)
+    if (segment.step !== undefined && !segment.hasBackward) {
+      const tape = this.segments.findLast(({ ordinal }) => ordinal === this.lastBackward)
+      if (tape !== undefined && tape.step === undefined && !this.stepsFed.has(tape))
+        this.stepsFed.set(tape, segment.step)
+    }
     if (segment.step === 1) this.stride = 1
     const place = this.lastStep === 0 ? segment.ordinal : (segment.step ?? 0)
     if (place > this.stride * MAX_SAMPLES) this.thin()
@@ -64,14 +76,17 @@ export class Run {
     this.stride *= 2
   }
 
-  rankOf({ ordinal, step, hasDerivative }: Segment): number {
+  rankOf(segment: Segment): number {
+    const { ordinal, hasDerivative } = segment
+    const step = segment.step ?? this.stepsFed.get(segment)
     if (ordinal === this.suspect || this.evidence.includes(ordinal)) return Rank.Evidence
     if (ordinal === this.finished || ordinal === this.lastBackward) return Rank.Latest
     if (ordinal === this.lastStep || ordinal === this.lastStepTape) return Rank.Latest
-    if (ordinal === 1) return Rank.First
+    if (ordinal === 1 || ordinal === this.firstTapes[0] || step === 1) return Rank.First
     // The parts of a long loop with no tape are as large as the recorder allows, and are much alike.
     if (!hasDerivative && step === undefined) return this.finished <= FIRST_KEPT ? Rank.Early : Rank.Unwanted
-    if (ordinal <= FIRST_KEPT || ordinal > (this.lastBackward || this.finished) - LATEST_KEPT) return Rank.Early
+    const latest = (this.lastBackward || this.finished) + Number(this.isNextStepOpen)
+    if (this.firstTapes.includes(ordinal) || ordinal > latest - LATEST_KEPT) return Rank.Early
     // Where several tapes feed a step, the sample is of steps, so that a click on the history can find one.
     const place = this.lastStep === 0 ? ordinal : step
     return place !== undefined && place % this.stride === 0 ? Rank.Sample : Rank.Unwanted

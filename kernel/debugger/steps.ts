@@ -76,7 +76,7 @@ export class StepTracker {
   /** A loss or gradient that feeds this step has a NaN or Inf. */
   isWrong: boolean = false
   private readonly log: StepLog
-  private readonly fed: Map<Variable, Fed> = new Map()
+  private fed: Map<Variable, Fed> = new Map()
   /** NaN until a pass is seen. */
   private lossSum: number = NaN
   private losses: number = 0
@@ -171,7 +171,8 @@ export class StepTracker {
       source.weightRms[row] = Math.sqrt(sumOfSquares(weights) / before.length)
       source.updateRms[row] = after === undefined ? 0 : rmsOfChange(variable, before, after)
     }
-    this.fed.clear()
+    // A cleared map's old table keeps its entries until a full collection, and these hold the weights.
+    this.fed = new Map()
     this.isUpdated = this.isWrong = false
     this.lossSum = NaN
     this.losses = 0

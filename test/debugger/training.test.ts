@@ -141,6 +141,18 @@ test("a cell's previous run stays whole, and older ones keep their ends and thei
   expect(ask({ type: 'training', run: runs[0].id, maxRows: 10 }).history.step).toHaveLength(6)
 })
 
+test('the first steps are kept after a long evaluation, and samples keep tapes that were cut off from their updates', () => {
+  const { cell, lastRun } = recorded(64 * MB)
+  cell('a', () => {
+    const w = tf.variable(tf.ones([MB / 16]))
+    const busy = (x: tf.Tensor) => Array.from({ length: 40 }).reduce((it: tf.Tensor) => it.neg(), x)
+    busy(busy(w))
+    for (let step = 1; step <= 20; step++) w.assignSub(busy(tf.grad((x) => x.mean().add(step))(w)).mul(0))
+  })
+  const tapes = lastRun().recordings.filter(({ hasBackward }) => hasBackward)
+  expect(tapes.map(({ target }) => target! - 1)).toEqual(expect.arrayContaining([1, 2, 3, 16, 20]))
+})
+
 test('track files numbers under the steps taken so far, and a bad call adds nothing', () => {
   const { cell, history, recorder } = recorded()
   cell('a', () => {

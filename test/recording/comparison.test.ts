@@ -14,7 +14,9 @@ test('a first step, which also made the data, lines up with a later one', () => 
   const [a, b] = lastRun().recordings.map(({ id }) => open(id).history)
   const { counterparts, fork } = align(a, b)
   expect(fork).toBeUndefined()
-  const names = [a, b].map((tape, side) => counterparts.map((it) => (it.isGradient ? '∂' : '') + tape.nameOf(it.nodes[side])))
+  const names = [a, b].map((tape, side) =>
+    counterparts.map((it) => (it.isGradient ? '∂' : '') + tape.nameOf(it.nodes[side])),
+  )
   expect(names[0]).toEqual(['x', 'w', 'h', 'target', '∂target', '∂h', '∂w'])
   expect(names[1]).toEqual(names[0])
 })
@@ -43,7 +45,10 @@ test('a digest tells two orders of the same elements apart, and magnitudes are c
   expect([a.digest === b.digest, a.digest === c.digest]).toEqual([false, true])
   const { counts } = ask({ type: 'magnitudes', recording: recording.id, value: named('a') })
   const filled = [...counts].flatMap((count, bin) => (count ? [[LOWEST_DECADE + bin / BINS_A_DECADE, count]] : []))
-  expect(filled).toEqual([[-4.75, 2], [2.25, 1]])
+  expect(filled).toEqual([
+    [-4.75, 2],
+    [2.25, 1],
+  ])
 })
 
 test("a model's layers are its activations, and the products with weights that have none", () => {
@@ -52,10 +57,16 @@ test("a model's layers are its activations, and the products with weights that h
     const [w, filter] = [tf.variable(tf.ones([4])), tf.variable(tf.ones([1, 1, 1, 1]))]
     tf.train.sgd(0.1).minimize(() => {
       const image = tf.ones([1, 2, 2, 1]).conv2d(filter, 1, 'same').relu().reshape([2, 2])
-      return image.matMul(image).matMul(w.reshape([2, 2])).sum()
+      return image
+        .matMul(image)
+        .matMul(w.reshape([2, 2]))
+        .sum()
     })
   })
-  expect(layersOf(open().history).map(({ name, flat }) => [name, flat?.word])).toEqual([['Relu', 'dead'], ['MatMul', undefined]])
+  expect(layersOf(open().history).map(({ name, flat }) => [name, flat?.word])).toEqual([
+    ['Relu', 'dead'],
+    ['MatMul', undefined],
+  ])
   const names = ['layer_normalization_LayerNormalization1/gamma', 'conv2d_Conv2D2/bias', 'my_Weights']
   expect(names.map(briefName)).toEqual(['LayerNormalization1/gamma', 'Conv2D2/bias', 'my_Weights'])
 })
