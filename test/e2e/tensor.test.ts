@@ -81,4 +81,7 @@ tape.gradient(tape.record(() => {
   await tape.getByLabel('Draw as').selectOption('Image')
   await eventually(() => value.colour(0.1, 0.25)).toEqual([0, 255, 0])
   expect(await value.colour(0.25, 0.1)).toEqual([0, 0, 255])
+  await tape.getByLabel('Draw as').selectOption('Grey image')
+  await tape.getByLabel('Slice of axis 2').fill('1')
+  await eventually(() => value.colour(0.1, 0.25)).toEqual([255, 255, 255])
 })

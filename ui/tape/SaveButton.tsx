@@ -1,10 +1,15 @@
 import { Download } from 'lucide-react'
-import { type ReactElement, useState } from 'react'
+import type { ReactElement } from 'react'
+import { create } from 'zustand'
+import './save.css'
 import { ask, reasonOf } from './state/source.ts'
-import { type Shown, useTape } from './state/store.ts'
+import type { Shown } from './state/store.ts'
 
 /** The browser reads the blob after the click, and does not say when it is done. */
 const DOWNLOAD_MS = 60_000
+
+/** Apart from the panel's state, which is replaced whenever a running cell brings a new recording. */
+const useSaving = create<{ isSaving: boolean; note?: string }>(() => ({ isSaving: false }))
 
 function download(bytes: Uint8Array, name: string): void {
   const href = URL.createObjectURL(new Blob([bytes as Uint8Array<ArrayBuffer>], { type: 'application/octet-stream' }))
@@ -14,30 +19,39 @@ function download(bytes: Uint8Array, name: string): void {
 
 /** Downloads the recordings as a `.tape` file that opens at the one on display. */
 export function SaveButton({ shown: { source, info } }: { shown: Shown }): ReactElement | null {
-  const [isSaving, setIsSaving] = useState(false)
+  const { isSaving, note } = useSaving()
   if (source.isFile) return null
   const save = async (): Promise<void> => {
-    setIsSaving(true)
+    useSaving.setState({ isSaving: true, note: undefined })
     try {
       const { bytes, leftOut } = await ask(source, { type: 'save', recording: info.id })
       const notebook = new URLSearchParams(location.search).get('notebook') ?? 'recording'
       download(bytes, `${notebook.replace(/^.*[\\/]|\.ipynb$/gi, '')}.tape`)
-      if (leftOut.length > 0) useTape.setState({ error: `The tape was saved. ${leftOut.join(' ')}` })
+      if (leftOut.length > 0) useSaving.setState({ note: `The tape was saved. ${leftOut.join(' ')}` })
     } catch (error) {
-      useTape.setState({ error: `The tape was not saved. ${reasonOf(error)}` })
+      useSaving.setState({ note: `The tape was not saved. ${reasonOf(error)}` })
     }
-    setIsSaving(false)
+    useSaving.setState({ isSaving: false })
   }
   return (
-    <button
-      className="button"
-      style={{ padding: '0 6px' }}
-      aria-label="Save as a .tape file"
-      title="Save the code, values and history as a .tape file"
-      disabled={isSaving}
-      onClick={() => void save()}
-    >
-      <Download size={14} />
-    </button>
+    <div className="tape-save">
+      <button
+        className="button"
+        aria-label="Save as a .tape file"
+        title="Save the code, values and history as a .tape file"
+        disabled={isSaving}
+        onClick={() => void save()}
+      >
+        {isSaving ? 'Saving…' : <Download size={14} />}
+      </button>
+      {note !== undefined && (
+        <p role="alert">
+          {note}{' '}
+          <button className="tape-link" onClick={() => useSaving.setState({ note: undefined })}>
+            Dismiss
+          </button>
+        </p>
+      )}
+    </div>
   )
 }

@@ -1,5 +1,5 @@
 import { useMemo } from 'react'
-import { NONE } from '../../shared/recording/format.ts'
+import { NONE, Phase } from '../../shared/recording/format.ts'
 import type { History } from '../../shared/recording/history.ts'
 import { formatGradient, formatValue } from './format.ts'
 import { useTape } from './state/store.ts'
@@ -21,7 +21,8 @@ function valuesByLine(history: History, source: string): Map<number, number[]> |
     const { outputs } = history.recording.ops
     for (const op of history.momentOps.subarray(0, history.forwardCount)) {
       const site = history.recording.sites[history.recording.ops.site[op]]
-      if (site === undefined) continue
+      // A tape around an accumulator also draws the ops that carry tangents, which the line's author did not write.
+      if (site === undefined || history.recording.ops.phase[op] === Phase.Tangent) continue
       const lines = sources.get(site.source) ?? new Map<number, number[]>()
       const values = lines.get(site.line) ?? []
       values.push(outputs.items[outputs.starts[op]])

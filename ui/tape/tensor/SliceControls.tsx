@@ -2,14 +2,16 @@ import { ZoomIn, ZoomOut } from 'lucide-react'
 import type { ReactElement } from 'react'
 import { NONE } from '../../../shared/recording/format.ts'
 import { formatShape, type Shape } from '../../../shared/shape.ts'
-import { type Axes, maxZoom } from './slicing.ts'
+import { type Axes, colourAxis, maxZoom } from './slicing.ts'
+
+export type Mode = 'Heatmap' | 'Image' | 'Grey image'
 
 /** The user's choices for tensors of one shape. */
 export interface Settings {
   /** Which of the shape's readings is in use. */
   readonly reading: number
   readonly axes: Axes
-  readonly isImage: boolean
+  readonly mode: Mode
   readonly isFitted: boolean
   readonly zoom: number
 }
@@ -25,7 +27,7 @@ interface Props {
 }
 
 export function SliceControls({ readings, settings, colours, index, onChange, onMove }: Props): ReactElement {
-  const { reading, axes, isImage, isFitted, zoom } = settings
+  const { reading, axes, mode, isFitted, zoom } = settings
   const shape = readings[reading]
   const chooseAxis = (side: keyof Axes, axis: number): void => {
     const isSwap = axis === axes.rows || axis === axes.columns
@@ -40,11 +42,12 @@ export function SliceControls({ readings, settings, colours, index, onChange, on
       <select
         className="select"
         aria-label="Draw as"
-        value={Number(isImage)}
-        onChange={(event) => onChange({ isImage: event.target.value === '1' })}
+        value={mode}
+        onChange={(event) => onChange({ mode: event.target.value as Mode })}
       >
-        <option value={0}>Heatmap</option>
-        <option value={1}>Image</option>
+        <option>Heatmap</option>
+        <option>Image</option>
+        {(mode === 'Grey image' || colourAxis(shape, axes) !== NONE) && <option>Grey image</option>}
       </select>
       {readings.length > 1 && (
         <select

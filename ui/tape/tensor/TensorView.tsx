@@ -62,7 +62,7 @@ function Reading({ shown, value, index }: { shown: Shown; value: number; index: 
   const text = typeof window === 'object' ? formatExactly(window.elements[0], dtype) : ''
   return (
     <output className="tensor-reading" aria-live="off">
-      <span className="is-muted">{formatShape(index)}</span>{' '}
+      <span className="is-muted">{index.length > 0 && formatShape(index)}</span>{' '}
       <span className={/NaN|Inf/.test(text) ? 'is-bad' : undefined}>{text}</span>
     </output>
   )
@@ -78,9 +78,10 @@ function Inspected({ shown, value }: { shown: Shown; value: number }): ReactElem
   const time = useTape((state) => state.time)
   const ownShape = shown.history.shapeOf(value)
   const readings = readingsOf(ownShape)
-  const [settings, setSettings] = useState<Settings>({ ...settingsFor(readings, 0), isImage: false, isFitted: false })
+  const [settings, setSettings] = useState<Settings>({ ...settingsFor(readings, 0), mode: 'Heatmap', isFitted: false })
   const [hovered, setHovered] = useState<number>()
-  const { axes, isImage, isFitted, zoom } = settings
+  const { axes, mode, isFitted, zoom } = settings
+  const isImage = mode !== 'Heatmap'
   const shape = readings[settings.reading]
   const picked = placeOf(usePickedElement(ownShape), ownShape)
   const index = indexOf(picked, shape)
@@ -88,12 +89,12 @@ function Inspected({ shown, value }: { shown: Shown; value: number }): ReactElem
 
   // The view stays put while the picked element is in it.
   const [anchor, setAnchor] = useState(picked)
-  const colours = isImage ? colourAxis(shape, axes) : NONE
+  const colours = mode === 'Image' ? colourAxis(shape, axes) : NONE
   const around = indexOf(anchor, shape)
   const centre = index.map((it, axis) =>
     axis === colours ? 0 : axis === axes.rows || axis === axes.columns ? around[axis] : it,
   )
-  const slice = sliceOf(shape, axes, centre, zoom, isImage ? MAX_WINDOW_SIDE : MAX_HEATMAP_SIDE)
+  const slice = sliceOf(shape, axes, centre, zoom, isImage || axes.rows === NONE ? MAX_WINDOW_SIDE : MAX_HEATMAP_SIDE)
   if (cellAlong(slice.rows, index) === NONE || cellAlong(slice.columns, index) === NONE) setAnchor(picked)
 
   const change = (changed: Partial<Settings>): void => {
@@ -153,7 +154,7 @@ function Inspected({ shown, value }: { shown: Shown; value: number }): ReactElem
           const title = (
             <span className="tensor-title" title={isSampled ? 'A sample. No NaN or Inf is left out of it.' : undefined}>
               <b>{name}</b>
-              {formatSlice(shape, slice, index, colours)}
+              {shape.length > 0 && formatSlice(shape, slice, index, colours)}
             </span>
           )
           return (
@@ -167,7 +168,7 @@ function Inspected({ shown, value }: { shown: Shown; value: number }): ReactElem
                 <>
                   <PlaneView shown={shown} value={it} title={title} framing={framing} />
                   <Reading shown={shown} value={it} index={indexOf(hovered ?? picked, ownShape)} />
-                  <Histogram shown={shown} value={it} />
+                  {sizeOf(shape) > 1 && <Histogram shown={shown} value={it} />}
                 </>
               )}
             </figure>
