@@ -1,5 +1,5 @@
 // The ways from the notebook into the panel: a cell, one of its lines, or a tensor in its output.
-import { NONE } from '../../shared/recording/format.ts'
+import { NONE, Phase } from '../../shared/recording/format.ts'
 import type { History } from '../../shared/recording/history.ts'
 import { current } from './state/connection.ts'
 import { choosePass, goToMoment, select, useTape } from './state/store.ts'
@@ -86,7 +86,10 @@ function selectMadeAt(source: string, line: number): void {
     return site?.source === source && site.line === line
   }
   if (selected !== NONE && isOnLine(selected)) return
-  const value = shown.history.graph.values.findLast(isOnLine)
+  const { ops, values } = shown.history.recording
+  const value = shown.history.graph.values.findLast(
+    (it) => isOnLine(it) && ops.phase[values.producer[it]] !== Phase.Tangent,
+  )
   if (value !== undefined) select(value)
 }
 
