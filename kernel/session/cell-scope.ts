@@ -27,7 +27,9 @@ export class CellScope {
   evaluate(code: string, declared: readonly string[], url: string): unknown {
     for (const name of declared) {
       if (this.globals.has(name) || this.shadows.has(name)) continue
-      if (name in globalThis || SNIFFED_NAMES.has(name)) this.shadow(name, Reflect.get(globalThis, name))
+      // The debugger's `$node` throws when it has no value.
+      if (name === '$node') this.shadow(name, undefined)
+      else if (name in globalThis || SNIFFED_NAMES.has(name)) this.shadow(name, Reflect.get(globalThis, name))
       else this.globals.add(name)
     }
     return this.evaluateInScope.call(undefined, `${code}\n//# sourceURL=${url}`)

@@ -1,6 +1,7 @@
 import type { Page } from 'playwright'
 import { expect, test } from 'vitest'
 import { openNotebook, PATIENTLY } from './harness.ts'
+import { SKIP_CONNECTION } from './skip-connection.ts'
 
 const eventually = <T>(read: () => Promise<T>) => expect.poll(read, PATIENTLY)
 const pauseOf = (page: Page) => page.getByRole('region', { name: 'Pause' })
@@ -17,19 +18,6 @@ async function expectInConsole(page: Page, code: string, expected: number) {
     .waitFor()
 }
 
-const SKIP_CONNECTION = [
-  'const x = tf.variable(tf.scalar(1.5))\nconst w = tf.variable(tf.scalar(2))',
-  `const tape = new tf.GradientTape()
-const loss = tape.record(() => {
-  const h = tf.device('CPU:1', () => {
-    const z = x.mul(w)
-    return z.tanh()
-  })
-  const y = h.add(x)
-  return y.square()
-})
-tape.gradient(loss, { x, w })`,
-]
 const h = Math.tanh(3)
 const dh = 2 * (h + 1.5)
 
@@ -71,6 +59,12 @@ test('a line pauses both ways, through a reload, and the console has its node', 
   await pauseText(page).toContain('after AddV2 on line 7')
   await page.keyboard.press('Shift+F8')
   await eventually(() => output(2).innerText()).toContain('Interrupted')
+
+  await cell(2).getByRole('textbox').getByText('return z.tanh()').click()
+  await page.keyboard.press('F9')
+  await page.keyboard.press('End')
+  await page.keyboard.press('Enter')
+  await eventually(() => cell(2).locator('.cm-lineNumbers .line-breakpoint').allInnerTexts()).toEqual(['8'])
 })
 
 test('the menu sets breakpoints and refuses bad ones, and the variables list leads to a tensor', async () => {

@@ -2,6 +2,7 @@ import type { Locator } from 'playwright'
 import { expect, test } from 'vitest'
 import { watchCanvas } from './canvas.ts'
 import { openNotebook, openPage, PATIENTLY } from './harness.ts'
+import { SKIP_CONNECTION } from './skip-connection.ts'
 
 /** A number as the viewer rounds it, worked out here without the viewer's code. */
 const rounded = (value: number, digits = 4) => String(Number(value.toPrecision(digits)))
@@ -15,20 +16,6 @@ function rowsOf(table: Locator) {
       rows.map((row) => [...row.children].map((cell) => (cell.querySelector('annotation') ?? cell).textContent)),
     )
 }
-
-const SKIP_CONNECTION = [
-  'const x = tf.variable(tf.scalar(1.5))\nconst w = tf.variable(tf.scalar(2))',
-  `const tape = new tf.GradientTape()
-const loss = tape.record(() => {
-  const h = tf.device('CPU:1', () => {
-    const z = x.mul(w)
-    return z.tanh()
-  })
-  const y = h.add(x)
-  return y.square()
-})
-tape.gradient(loss, { x, w })`,
-]
 
 test('graph, code, table, timeline and chain rule agree on the numbers of a skip connection', async () => {
   const h = Math.tanh(1.5 * 2)

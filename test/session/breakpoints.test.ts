@@ -181,6 +181,18 @@ String([y.item(), y.device, t.gradient(y, v).item(), t.watchedVariables().length
   expect(await recordingOf(cell)).toEqual(expected)
 })
 
+test("the console's random numbers are none of those that recomputeGrad replays", async () => {
+  const source = `tf.setSeed(1)
+tf.grad(tf.recomputeGrad((v) => v.exp().mul(tf.randomNormal([])).sin()))(tf.scalar(1)).item()`
+  const expected = await page.evaluate(source)
+  set({ ops: ['Exp'], direction: 'forward' })
+  const cell = page.start(source)
+  await paused()
+  expect(await ask('tf.randomNormal([]).item()')).not.toBe(await ask('tf.randomNormal([]).item()'))
+  await pausesOf(cell)
+  expect(page.text(cell)).toBe(expected)
+})
+
 test('breakpoints are set and cleared while a cell runs, and an abort cannot be caught for good', async () => {
   const cell = page.start("console.log('on'); let n = 0; for (;;) try { tf.scalar(n++).neg() } catch {}")
   await page.until(() => page.text(cell) === 'on')
@@ -245,6 +257,11 @@ test('a second page sees the pause, and a restart ends it and keeps the breakpoi
   page.send({ type: 'restart' })
   await page.until(() => page.text(cell).includes('restarted'))
   expect(brief(await pausesOf(page.start('tf.scalar(1).exp()')))).toEqual(['forward Exp 1'])
+})
+
+test('$node says why it has no value, and a cell may take the name', async () => {
+  expect(await ask('$node')).toMatch(/\$node has no value/)
+  expect(await page.evaluate('const $node = 3; $node')).toBe('3')
 })
 
 test('the variables list finds tensors in containers, and runs none of their code', async () => {

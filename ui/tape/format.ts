@@ -16,6 +16,11 @@ export function formatCount(count: number, noun: string): string {
   return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`
 }
 
+export function formatMemory(bytes: number): string {
+  const power = Math.max(0, Math.min(3, Math.floor(Math.log2(bytes) / 10)))
+  return `${formatNumber(bytes / 1024 ** power, 3)} ${['B', 'KB', 'MB', 'GB'][power]}`
+}
+
 function describeSpecial(summary: Summary, digits: number): string | undefined {
   if (summary.size === 0) return 'empty'
   if (summary.size === 1) return formatNumber(summary.first, digits)

@@ -5,18 +5,12 @@ import { formatShape } from '../../shared/shape.ts'
 import { shortDevice } from '../breakpoints/wording.ts'
 import { onMessage, send } from '../connection/socket.ts'
 import { useStatus } from '../connection/status.ts'
-import { formatCount } from '../tape/format.ts'
+import { formatCount, formatMemory } from '../tape/format.ts'
 import { inspectTensor } from '../tape/index.ts'
 import './variables.css'
 
 const BUSY_REFRESH_MS = 2000
 const NO_TENSORS: LiveTensors = { rows: [], count: 0, bytesByDevice: [], isPartial: false }
-
-function formatBytes(bytes: number): string {
-  const power = Math.min(3, Math.floor(Math.log2(Math.max(1, bytes)) / 10))
-  const size = bytes / 1024 ** power
-  return `${size < 100 ? Number(size.toPrecision(3)) : Math.round(size)} ${['B', 'KB', 'MB', 'GB'][power]}`
-}
 
 /** Asks the kernel whenever code has run, with one request under way at a time. */
 function useLiveTensors(): LiveTensors | undefined {
@@ -56,7 +50,7 @@ function Row({ row }: { row: LiveTensor }): ReactNode {
       <td className="is-code">{shortDevice(row.device)}</td>
       <td className="is-code" title={row.sharesWith && `The same elements as ${row.sharesWith}`}>
         {row.sharesWith !== undefined && <span className="is-muted">shared · </span>}
-        {formatBytes(row.bytes)}
+        {formatMemory(row.bytes)}
       </td>
     </tr>
   )
@@ -80,7 +74,7 @@ export function VariablesList(): ReactNode {
   if (isBySize) rows.sort((a, b) => b.bytes - a.bytes)
   const totals = [
     `${tensors.isPartial ? 'At least ' : ''}${formatCount(tensors.count, 'tensor')}`,
-    ...tensors.bytesByDevice.map(({ device, bytes }) => `${formatBytes(bytes)} on ${shortDevice(device)}`),
+    ...tensors.bytesByDevice.map(({ device, bytes }) => `${formatMemory(bytes)} on ${shortDevice(device)}`),
     ...(tensors.rows.length < tensors.count ? [`the largest ${tensors.rows.length} are listed`] : []),
   ]
   return (

@@ -2,7 +2,7 @@ import { BYTES_PER_ELEMENT, DTYPES } from '../../../shared/dtype.ts'
 import { NONE, TICKS_PER_MS } from '../../../shared/recording/format.ts'
 import type { History } from '../../../shared/recording/history.ts'
 import { isAllFinite, rmsOf } from '../../../shared/recording/summary.ts'
-import { formatNumber } from '../format.ts'
+import { formatMemory, formatNumber } from '../format.ts'
 import { positionIn, sampleOf, type Span, spanOf } from './gradient-scale.ts'
 import type { Scene } from './scene.ts'
 
@@ -40,11 +40,6 @@ function formatTicks(ticks: number): string {
   const ms = ticks / TICKS_PER_MS
   if (ms < 1) return `${formatNumber(ms * 1000, 3)} µs`
   return ms < 1000 ? `${formatNumber(ms, 3)} ms` : `${formatNumber(ms / 1000, 3)} s`
-}
-
-function formatMemory(bytes: number): string {
-  const power = Math.max(0, Math.min(3, Math.floor(Math.log2(bytes) / 10)))
-  return `${formatNumber(bytes / 1024 ** power, 3)} ${['B', 'KB', 'MB', 'GB'][power]}`
 }
 
 function onRamp(
