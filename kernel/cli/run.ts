@@ -6,6 +6,7 @@ import { Session } from '../session/session.ts'
 import { CommandError } from './command-error.ts'
 import { tapeWriter } from './tape-files.ts'
 import { TerminalOutput } from './terminal-output.ts'
+import { TrackedSeries } from './tracked-series.ts'
 
 function readNotebook(path: string, given: string): Notebook {
   let notebook: Notebook
@@ -41,7 +42,14 @@ export async function run(given: string, options: { tape?: string }): Promise<vo
   process.argv = [process.execPath, path]
 
   const terminal = new TerminalOutput()
-  const session = new Session({ folder: dirname(path), emit: (event) => terminal.print(event) })
+  const tracked = new TrackedSeries()
+  const session = new Session({
+    folder: dirname(path),
+    emit(event) {
+      terminal.print(event)
+      tracked.listen(event)
+    },
+  })
   const exitWithFailure = (): void => terminal.afterDrain(() => process.exit(1))
   const fail = (error: unknown): void => {
     session.reportUncaught(error)
@@ -52,6 +60,7 @@ export async function run(given: string, options: { tape?: string }): Promise<vo
   process.on('exit', () => {
     session.flush()
     terminal.printLiveDisplays()
+    for (const output of tracked.outputs(session.recorder)) terminal.print(output)
     if (writeTape === undefined) return
     // The program may have called process.exit in the middle of its run.
     session.recorder.endRun()

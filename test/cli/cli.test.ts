@@ -34,6 +34,11 @@ describe('tapescope run', () => {
     })
   })
 
+  test('prints what was tracked', async () => {
+    const { stdout } = await tapescope(['run', 'a.ts'], { 'a.ts': 'for (const rate of [4, 2, 0]) track({ rate })' })
+    expect(stdout).toBe('rate: █▅▁ 4 → 0, 3 values, min 0, max 4\n')
+  })
+
   test('exits with 1 and a code frame on an uncaught error', async () => {
     const source = "console.log('first')\r\nconst a: tf.Tensor = tf.ones([2]).matMul(tf.ones([3, 3]))\r\n"
     const { status, stdout, stderr } = await tapescope(['run', 'bad.ts'], { 'bad.ts': source })
