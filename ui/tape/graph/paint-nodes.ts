@@ -13,6 +13,7 @@ const FULL_SCALE = 0.72
 const BRIEF_SCALE = 0.27
 const MIN_TEXT_PIXELS = 9
 const LEADING = 1.15
+const MAX_PATH_LENGTH = 18
 const BADGE_RADIUS = 9
 
 interface Line {
@@ -69,10 +70,15 @@ function derivativeLine({ history, summaries, palette, time }: Frame, value: num
   return { text, color: isTangent ? palette.accent : derivative === NONE ? palette.faintText : palette.gradientText }
 }
 
+/** A long path, such as `lstm_LSTM1/recurrent_kernel`, would be cut before the part that tells it from its siblings. */
+function lastPartOf(name: string | undefined): string | undefined {
+  return name !== undefined && name.length > MAX_PATH_LENGTH ? name.slice(name.lastIndexOf('/') + 1) || name : name
+}
+
 /** A line of code goes by the name that it gives its result, or else by its last op. */
 function titleOfNode({ history, graph }: Frame, node: number): string | undefined {
   const [fold, value] = [graph.folds.get(node), graph.values[node]]
-  if (fold === undefined) return history.givenName(value)
+  if (fold === undefined) return lastPartOf(history.givenName(value))
   return fold.kind === 'line' ? (history.givenName(value) ?? history.makerOf(value)) : titleOf(fold)
 }
 
