@@ -49,7 +49,7 @@ function dataOf({ lines, isLog }: ChartProps): uPlot.AlignedData {
 }
 
 function power(exponent: number): string {
-  return formatNumber(10 ** exponent, 2)
+  return exponent >= 4 ? (10 ** exponent).toExponential(1).replace(/(\.0)?e\+/, 'e') : formatNumber(10 ** exponent, 2)
 }
 
 function logTicks(low: number, high: number): number[] {
@@ -155,8 +155,7 @@ function optionsOf(latest: () => ChartProps, width: number): uPlot.Options {
   }
 }
 
-/** Lines over a shared x axis. Keep `lines` the same array for as long as its content is. */
-export function Chart(props: ChartProps): ReactElement {
+function DrawnChart(props: ChartProps): ReactElement {
   const { label, lines, height, isLog, band, focus, domain, onPick } = props
   const parent = useRef<HTMLDivElement>(null)
   const chart = useRef<uPlot>(null)
@@ -198,5 +197,17 @@ export function Chart(props: ChartProps): ReactElement {
       role="img"
       aria-label={label}
     />
+  )
+}
+
+/** Lines over a shared x axis. Keep `lines` the same array for as long as its content is. */
+export function Chart(props: ChartProps): ReactElement {
+  const { lines, isLog, height } = props
+  const isDrawable = (y: number | undefined): boolean => Number.isFinite(y) && (!isLog || y! > 0)
+  if (lines.some(({ y }) => Array.from(y).some(isDrawable))) return <DrawnChart {...props} />
+  return (
+    <div className="flow-chart is-blank" style={{ height }}>
+      Nothing to draw: no value is finite{isLog && ' and above zero'}
+    </div>
   )
 }
