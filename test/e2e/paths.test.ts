@@ -1,6 +1,7 @@
 import type { Locator } from 'playwright'
 import { expect, test } from 'vitest'
 import { openNotebook, PATIENTLY } from './harness.ts'
+import { SKIP_CONNECTION } from './skip-connection.ts'
 
 const rounded = (value: number) => String(Number(value.toPrecision(4)))
 const percent = (share: number) => `${(100 * share).toFixed(1)}%`
@@ -11,17 +12,7 @@ const listed = (paths: Locator) => () => paths.locator('.paths-route, b, dt, dd'
 
 test('the paths of a skip connection, a cut, 2^50 paths, and a code line that selects its op', async () => {
   const { page, tape, cell, runAll } = await openNotebook([
-    'const x = tf.variable(tf.scalar(1.5))\nconst w = tf.variable(tf.scalar(2))',
-    `const tape = new tf.GradientTape()
-const loss = tape.record(() => {
-  const h = tf.device('CPU:1', () => {
-    const z = x.mul(w)
-    return z.tanh()
-  })
-  const y = h.add(x)
-  return y.square()
-})
-tape.gradient(loss, { x, w })`,
+    ...SKIP_CONNECTION,
     'const frozen = tf.stopGradient(x)\nbackward(frozen.mul(x))',
     'let deep = x\nfor (let block = 0; block < 50; block++) deep = deep.add(deep.div(64))\nbackward(deep)',
   ])
