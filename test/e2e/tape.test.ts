@@ -149,7 +149,7 @@ w.abs().item()`,
 
   await picker.selectOption({ label: 'cell 1 · step 2 · 16' })
   const results = tape.getByRole('region', { name: 'Results' })
-  await eventually(() => rowsOf(results)).toContainEqual(['w', 'f32[]', '4', '∂ 8'])
+  await eventually(() => rowsOf(results)).toContainEqual(['w', '∂ 8', 'f32[]', '4'])
   const notice = await tape.getByRole('note').textContent()
   expect(notice).toMatch(/Kept \d+ of [\d,]+ recordings/)
   await eventually(() => tape.getByRole('note').textContent()).not.toBe(notice)

@@ -21,7 +21,7 @@ export function Overview({ shown: { history, summaries } }: { shown: Shown }): R
           {pass === undefined ? 'Results' : 'Gradients'}
           {pass && <span>of {targetName(history)}</span>}
         </h3>
-        <table className="inspector-sum">
+        <table className="inspector-sum inspector-results">
           <tbody>
             {all.slice(0, MAX_ROWS).map((value, row) => {
               const gradient = history.gradientOf(value)
@@ -31,9 +31,9 @@ export function Overview({ shown: { history, summaries } }: { shown: Shown }): R
                   <th>
                     <ValueLink history={history} value={value} />
                   </th>
+                  <td className={/NaN|Inf|unconnected/.test(text) ? 'is-bad' : 'is-gradient'}>{text && `∂ ${text}`}</td>
                   <td className="is-muted">{history.typeOf(value)}</td>
                   <td>{formatValue(summaries.get(value))}</td>
-                  <td className={/NaN|Inf|unconnected/.test(text) ? 'is-bad' : 'is-gradient'}>{text && `∂ ${text}`}</td>
                 </tr>
               )
             })}

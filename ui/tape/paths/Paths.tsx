@@ -72,7 +72,7 @@ export function Paths({ shown }: { shown: Shown }): ReactElement | null {
           value={source}
           onChange={(event) => pickSource(history, Number(event.target.value))}
         >
-          {source === NONE && <option value={NONE}>pick a source</option>}
+          {source === NONE && <option value={NONE}>source…</option>}
           {[...options].map((value) => (
             <option key={value} value={value}>
               {history.nameOf(value)}
