@@ -160,7 +160,7 @@ w.abs().item()`,
   await page.getByRole('button', { name: 'Interrupt' }).click()
   await eventually(() => page.locator('article[aria-busy=true]').count()).toBe(0)
   await cell(2).getByRole('textbox').press('Shift+Enter')
-  await eventually(() => rowsOf(results)).toContainEqual(['w', 'f32[]', '0.5', '∂ 1'])
+  await eventually(() => rowsOf(results)).toContainEqual(['w', '∂ 1', 'f32[]', '0.5'])
   const late = await openPage(server)
   await eventually(() => step(late.tape.getByRole('combobox', { name: 'Recording' }))).toBe(5)
 })
