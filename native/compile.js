@@ -1,4 +1,5 @@
-// Builds the addon: node native/compile.js TARGET.node [--sanitize]
+// Builds the addon: node native/compile.js TARGET.node [--sanitize] [--tensorflow]
+// With --tensorflow it builds tensorflow/ instead: that folder's addon, and beside it the program TARGET-host.
 import { spawn, spawnSync } from 'node:child_process'
 import { copyFileSync, cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from 'node:fs'
 import { createRequire } from 'node:module'
@@ -9,6 +10,7 @@ import { parseArgs } from 'node:util'
 
 const require = createRequire(import.meta.url)
 const SOURCES = import.meta.dirname
+const TENSORFLOW_SOURCES = join(SOURCES, 'tensorflow')
 const IS_WINDOWS = process.platform === 'win32'
 
 /** @param {string} tool */
@@ -89,42 +91,61 @@ async function runNodeGyp(folder, sanitize) {
 }
 
 /**
- * Builds in a folder of its own and then renames, so that builds at the same time never see each other's halves.
+ * Copies and then renames, so that builds at the same time never see each other's halves.
+ * @param {string} built
  * @param {string} target
- * @param {boolean} sanitize
  */
-async function compile(target, sanitize) {
+function install(built, target) {
+  const partial = `${target}.${process.pid}.partial`
+  try {
+    copyFileSync(built, partial)
+    renameSync(partial, target)
+  } catch (error) {
+    rmSync(partial, { force: true })
+    // Windows will not replace a file that another process has built and loaded meanwhile.
+    if (!IS_WINDOWS || !existsSync(target)) throw error
+  }
+}
+
+/**
+ * @param {string} target
+ * @param {{ sanitize?: boolean, tensorflow?: boolean }} options
+ */
+async function compile(target, { sanitize = false, tensorflow = false }) {
   checkTools()
   mkdirSync(dirname(target), { recursive: true })
   const started = Date.now()
-  process.stderr.write("Building Tapescope's native engine. This happens once, and takes about a minute.\n")
+  process.stderr.write(
+    tensorflow
+      ? "Building Tapescope's link to libtensorflow. This happens once, and takes some seconds.\n"
+      : "Building Tapescope's native engine. This happens once, and takes about a minute.\n",
+  )
   const folder = mkdtempSync(join(tmpdir(), 'tapescope-build-'))
-  const partial = `${target}.${process.pid}.partial`
-  process.on('exit', () => {
-    for (const path of [folder, partial]) rmSync(path, { recursive: true, force: true, maxRetries: 3 })
-  })
+  process.on('exit', () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }))
   process.on('SIGINT', () => process.exit(130))
 
-  cpSync(SOURCES, folder, { recursive: true })
+  if (tensorflow) cpSync(TENSORFLOW_SOURCES, folder, { recursive: true })
+  else cpSync(SOURCES, folder, { recursive: true, filter: (path) => resolve(path) !== TENSORFLOW_SOURCES })
   const wrapper = dirname(require.resolve('node-addon-api/package.json'))
   for (const header of readdirSync(wrapper).filter((file) => file.endsWith('.h'))) {
     copyFileSync(join(wrapper, header), join(folder, header))
   }
   await runNodeGyp(folder, sanitize)
-  copyFileSync(join(folder, 'build', 'Release', 'tapescope.node'), partial)
-  try {
-    renameSync(partial, target)
-  } catch (error) {
-    // Windows will not replace an addon that another process has built and loaded meanwhile.
-    if (!IS_WINDOWS || !existsSync(target)) throw error
-  }
+  const built = join(folder, 'build', 'Release')
+  const host = IS_WINDOWS ? 'host.exe' : 'host'
+  // The addon comes last, because its presence says that the build is complete.
+  if (tensorflow) install(join(built, host), `${target.replace(/\.node$/, '')}-${host}`)
+  install(join(built, 'tapescope.node'), target)
   process.stderr.write(`Built in ${Math.round((Date.now() - started) / 1000)} s.\n`)
 }
 
 try {
-  const { values, positionals } = parseArgs({ options: { sanitize: { type: 'boolean' } }, allowPositionals: true })
-  if (positionals.length !== 1) throw new Error('Usage: node native/compile.js TARGET.node [--sanitize]')
-  await compile(resolve(positionals[0]), values.sanitize ?? false)
+  const { values, positionals } = parseArgs({
+    options: { sanitize: { type: 'boolean' }, tensorflow: { type: 'boolean' } },
+    allowPositionals: true,
+  })
+  if (positionals.length !== 1) throw new Error('Usage: node native/compile.js TARGET.node [--sanitize] [--tensorflow]')
+  await compile(resolve(positionals[0]), values)
 } catch (error) {
   process.stderr.write(`${error instanceof Error ? error.message : String(error)}\n`)
   process.exitCode = 1

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { isBuiltin } from 'node:module'
-import { posix } from 'node:path'
+import { join, posix } from 'node:path'
 import { parseAst } from 'vite'
 import { describe, expect, test } from 'vitest'
 
@@ -83,10 +83,10 @@ describe('imports between folders', () => {
     expect(loaded).not.toContain('kernel/runtime/native/addon.ts')
   })
 
-  test('only the binding sees Node-API', () => {
+  test('only the bindings see Node-API', () => {
     const users = readdirSync('native', { recursive: true, encoding: 'utf8' })
       .filter((file) => /\.(cc|h)$/.test(file))
       .filter((file) => /#include [<"](napi|node_api|js_native_api)\.h/.test(readFileSync(`native/${file}`, 'utf8')))
-    expect(users).toEqual(['binding.cc'])
+    expect(users.sort()).toEqual(['binding.cc', join('tensorflow', 'binding.cc')])
   })
 })
