@@ -40,6 +40,7 @@ export function saveHoldings(holdings: Holdings, opensAt: number | undefined, ma
   const runs = runsToSave(holdings.runs, opensAt).map((run) => ({
     ...renamed(run),
     label: names.get(run.source) ?? run.label,
+    findings: run.findings?.map(renamed),
   }))
 
   const open = (id: number): RecordingToSave => {

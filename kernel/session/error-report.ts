@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import { isAbsolute, relative } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { inspect, types } from 'node:util'
+import { codeFrame } from '../../shared/code-frame.ts'
 import { clipText, type ErrorOutput, noticeOutput } from '../../shared/notebook/outputs.ts'
 import { PROBES } from './transform/instrument.ts'
 import type { Position } from './transform/positions.ts'
@@ -31,8 +32,6 @@ interface Frame {
 const SESSION_FILES = new URL('.', import.meta.url).href
 const FRAME = /^\s+at (?:async )?(?:(.*?) \()?(.+?):(\d+):(\d+)\)?$/
 const SHOWN_FRAMES = 10
-const CONTEXT_LINES = 2
-const MAX_LINE_LENGTH = 160
 const MAX_CAUSES = 3
 
 /** A path as short as it can be without climbing out of the working folder. */
@@ -50,22 +49,6 @@ function cleanMessage(message: string): string {
         : whole,
     )
     .replace(new RegExp(`${PROBES}\\w*\\.\\w+(\\(\\.\\.\\.\\))?`, 'g'), '(intermediate value)')
-}
-
-function codeFrame(text: string, { line, column }: Position): string[] {
-  const lines = text.split(/\r?\n/)
-  const first = Math.max(line - CONTEXT_LINES, 1)
-  const width = String(line).length
-  const from = Math.max(column - MAX_LINE_LENGTH + 20, 0)
-  const shown = lines.slice(first - 1, line).map((content) => content.slice(from, from + MAX_LINE_LENGTH))
-  const indent = (shown.at(-1) ?? '').slice(0, column - 1 - from).replace(/[^\t]/g, ' ')
-  return [
-    ...shown.map((content, index) => {
-      const number = first + index
-      return `${number === line ? '>' : ' '} ${String(number).padStart(width)} | ${content}`
-    }),
-    `  ${' '.repeat(width)} | ${indent}^`,
-  ]
 }
 
 /** An import of a name that is not exported fails before the file runs. Node puts its place at the top of the stack. */

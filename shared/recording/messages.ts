@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import type { Finding } from '../findings/finding.ts'
 import type { Plane } from './elements.ts'
 import type { Recording } from './format.ts'
 import type { PathShares } from './paths.ts'
@@ -39,6 +40,8 @@ export interface RunInfo {
   readonly budgetBytes: number
   /** Changes whenever its training history does. It is 0 or absent if the run has no step and tracked nothing. */
   readonly historyRevision?: number
+  /** The earliest cause first. While the run goes on, one may be withdrawn because the fault cleared by itself. */
+  readonly findings?: readonly Finding[]
 }
 
 /** The kernel announces only what exists. A viewer asks for the content, so an absent one costs nothing. */

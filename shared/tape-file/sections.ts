@@ -1,5 +1,7 @@
 // The sections of version 1, other than recordings. A field that is added later must be optional here.
 import { z } from 'zod'
+import { FINDING_CAUSES, FINDING_KINDS, type Finding } from '../findings/finding.ts'
+import { NONE } from '../recording/format.ts'
 import type { RunInfo } from '../recording/messages.ts'
 import type { PathShares } from '../recording/paths.ts'
 import { columnsOf, MEASURES, ROW_COLUMNS, type TrainingHistory } from '../recording/training.ts'
@@ -61,6 +63,24 @@ const recordingInfo = z.object({
   isWrong: absentOr(z.boolean()),
 })
 
+const valueOrNone = z.int().min(NONE)
+const finding: z.ZodType<Finding> = siteSchema.extend({
+  kind: z.enum(FINDING_KINDS),
+  cause: absentOr(z.enum(FINDING_CAUSES)),
+  op: absentOr(z.string()),
+  sources: z.array(z.string()),
+  message: z.string(),
+  hint: z.string(),
+  step: absentOr(index),
+  at: absentOr(
+    z.object({ recording: index, value: index, pass: absentOr(index), direction: z.enum(['forward', 'backward']) }),
+  ),
+  gap: absentOr(z.object({ source: valueOrNone, target: valueOrNone, from: valueOrNone, to: valueOrNone })),
+})
+
+/** A later release may know more kinds. Its files still open, without those findings. */
+const findings = z.array(z.unknown()).transform((all) => all.flatMap((it) => finding.safeParse(it).data ?? []))
+
 export const runsSchema: z.ZodType<RunInfo[]> = z.array(
   z
     .object({
@@ -70,6 +90,7 @@ export const runsSchema: z.ZodType<RunInfo[]> = z.array(
       recordings: z.array(recordingInfo),
       dropped: index,
       budgetBytes: index,
+      findings: absentOr(findings),
     })
     .transform((run) => ({ ...run, isRunning: false })),
 )

@@ -87,11 +87,12 @@ function valuesOf(saving: RecordingToSave): SavedValues {
   return { first, statistics: Float64Array.from(statistics), offsets: new Int32Array(first.length).fill(NONE) }
 }
 
-/** The one on display, then the first step that went wrong with the one before it, then the newest. */
+/** The one on display, then those with findings and the first step that went wrong with the one before it, then the newest. */
 function mostWantedFirst({ runs, opensAt }: TapeContents): number[] {
-  const evidence = runs.flatMap(({ recordings }) => {
+  const evidence = runs.flatMap(({ recordings, findings = [] }) => {
+    const cited = findings.flatMap(({ at }) => at?.recording ?? [])
     const wrong = recordings.findIndex(({ isWrong }) => isWrong)
-    return wrong < 0 ? [] : recordings.slice(Math.max(0, wrong - 1), wrong + 1).map(({ id }) => id)
+    return [...cited, ...recordings.slice(Math.max(0, wrong - 1), wrong + 1).map(({ id }) => id)]
   })
   const rank = (id: number): number => (id === opensAt ? 0 : evidence.includes(id) ? 1 : 2)
   return runs.flatMap(({ recordings }) => recordings.map(({ id }) => id)).sort((a, b) => rank(a) - rank(b) || b - a)
