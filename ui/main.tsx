@@ -1,10 +1,17 @@
 import './connection/no-eval.ts'
 import './theme.css'
+import type { ReactNode } from 'react'
 import { createRoot } from 'react-dom/client'
 import { App } from './app/App.tsx'
 import { connect } from './connection/socket.ts'
+import { OpeningPage } from './files/OpeningPage.tsx'
 import { SavedTape } from './saved/SavedTape.tsx'
 
-const tape = new URLSearchParams(location.search).get('tape')
-if (tape === null) connect()
-createRoot(document.getElementById('root')!).render(tape === null ? <App /> : <SavedTape name={tape} />)
+function startPage(query: URLSearchParams): ReactNode {
+  if (query.has('tape')) return <SavedTape name={query.get('tape')!} />
+  if (query.has('open')) return <OpeningPage path={query.get('open')!} />
+  connect()
+  return <App />
+}
+
+createRoot(document.getElementById('root')!).render(startPage(new URLSearchParams(location.search)))

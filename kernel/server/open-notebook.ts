@@ -29,13 +29,15 @@ function lengthOf(entry: ConsoleEntry): number {
 /** A notebook with its file, its kernel and the pages that show it. It stays open when they close. */
 export class OpenNotebook implements AutosaveHost, RunnerHost {
   notebook: EditedNotebook
+  name: string
   private revision: number = 0
-  private readonly name: string
-  private readonly autosave: Autosave
+  private autosave: Autosave
   private readonly runner: Runner
   private readonly pages: Set<PageConnection> = new Set()
   /** The serial of the last edit from each page. */
   private readonly acknowledged: Map<string, number> = new Map()
+  /** The name by which each page last knew the notebook. */
+  private readonly namesKnown: Map<string, string> = new Map()
   private readonly tape: TapeLog = new TapeLog()
   private readonly transcript: ConsoleEntry[] = []
   private transcriptLength: number = 0
@@ -47,6 +49,18 @@ export class OpenNotebook implements AutosaveHost, RunnerHost {
     this.notebook = file.read()
     this.autosave = new Autosave(file, this)
     this.runner = new Runner(dirname(path), this)
+  }
+
+  get kernelStatus(): KernelStatus {
+    return this.runner.status
+  }
+
+  get hasPages(): boolean {
+    return this.pages.size > 0
+  }
+
+  wasKnownAs(name: string, pageId: string): boolean {
+    return name !== this.name && this.namesKnown.get(pageId) === name
   }
 
   connect(socket: WebSocket, pageId: string): void {
@@ -65,6 +79,27 @@ export class OpenNotebook implements AutosaveHost, RunnerHost {
   close(): string | undefined {
     this.runner.stop('The server was stopped.')
     return this.autosave.close()
+  }
+
+  shutDown(): void {
+    this.runner.shutDown()
+  }
+
+  /** Brings the file up to date, before something else reads or moves it. Throws if that cannot be done. */
+  saveNow(): void {
+    this.autosave.checkDisk()
+    this.autosave.save()
+    if (this.autosave.status.state !== 'saved') throw new Error('it has changes that could not be saved')
+  }
+
+  /** The file, which was up to date, has a new name in the same folder. The kernel runs on. */
+  followRename(path: string, name: string): void {
+    const file = new NotebookFile(path)
+    file.read()
+    this.autosave.close()
+    this.autosave = new Autosave(file, this)
+    this.name = name
+    for (const page of this.pages) page.send(this.snapshot(page.id))
   }
 
   broadcast(message: ServerMessage): void {
@@ -107,6 +142,7 @@ export class OpenNotebook implements AutosaveHost, RunnerHost {
   }
 
   private snapshot(pageId: string): Snapshot {
+    this.namesKnown.set(pageId, this.name)
     return {
       type: 'snapshot',
       name: this.name,

@@ -107,6 +107,13 @@ export class Runner {
     this.setStatus({ state: 'starting' })
   }
 
+  /** Ends the kernel and starts no other, until something is run. */
+  shutDown(): void {
+    const reason = 'The kernel was shut down.'
+    this.stop(reason)
+    this.setStatus({ state: 'dead', reason })
+  }
+
   requestTape(request: TapeRequest): Promise<TapeResponse> {
     return new Promise((resolve, reject) => {
       if (this.kernel === undefined) throw new Error('The kernel is not running.')

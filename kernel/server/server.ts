@@ -2,7 +2,6 @@ import { once } from 'node:events'
 import { realpathSync } from 'node:fs'
 import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http'
 import type { AddressInfo } from 'node:net'
-import { relative } from 'node:path'
 import { type WebSocket, WebSocketServer } from 'ws'
 import {
   CLOSE_REFUSED,
@@ -13,8 +12,8 @@ import {
 } from '../../shared/protocol/client.ts'
 import { encodeMessage } from '../../shared/protocol/codec.ts'
 import { admit, assetPrefix, newToken, securityHeaders } from './access.ts'
-import { OpenNotebook } from './open-notebook.ts'
-import { resolveNotebook } from './served-folder.ts'
+import { serveFiles } from './files/routes.ts'
+import { OpenNotebooks } from './open-notebooks.ts'
 import { readUiFile } from './ui-files.ts'
 
 const HOST = '127.0.0.1'
@@ -39,18 +38,22 @@ export interface RunningServer {
   close(): string[]
 }
 
-async function respond(
-  request: IncomingMessage,
-  response: ServerResponse,
-  token: string,
-  tape: Buffer | undefined,
-): Promise<void> {
+interface Site {
+  readonly token: string
+  readonly root: string
+  readonly notebooks: OpenNotebooks
+  readonly tape: Buffer | undefined
+}
+
+async function respond(request: IncomingMessage, response: ServerResponse, site: Site): Promise<void> {
+  const { token, root, notebooks, tape } = site
   const admission = admit(request, token)
+  response.setHeaders(new Map(Object.entries(securityHeaders('host' in admission ? admission.host : undefined))))
   const send = (status: number, body: Buffer | string, type: string = 'text/plain; charset=utf-8'): void => {
-    const headers = securityHeaders('host' in admission ? admission.host : undefined)
-    response.writeHead(status, { ...headers, 'Content-Type': type }).end(body)
+    response.writeHead(status, { 'Content-Type': type }).end(body)
   }
   if ('reason' in admission) return send(admission.status, admission.reason)
+  if (!tape && (await serveFiles(root, notebooks, admission.url, request, response))) return
   if (request.method !== 'GET' && request.method !== 'HEAD') return send(405, 'Only GET is served.')
   if (tape && admission.url.pathname === TAPE_FILE_PATH) return send(200, tape, 'application/octet-stream')
   try {
@@ -66,19 +69,20 @@ async function respond(
 export async function startServer(options: ServerOptions): Promise<RunningServer> {
   const root = realpathSync(options.root)
   const token = options.token ?? newToken()
-  const notebooks = new Map<string, OpenNotebook>()
+  const notebooks = new OpenNotebooks(root)
   const sockets = new WebSocketServer({ noServer: true, maxPayload: MAX_CLIENT_MESSAGE_BYTES })
-  const http = createServer((request, response) => void respond(request, response, token, options.tape))
+  const site: Site = { token, root, notebooks, tape: options.tape }
+  const http = createServer((request, response) => void respond(request, response, site))
+  // A large upload through a tunnel can take longer than Node's five minutes.
+  http.requestTimeout = 0
 
   function connect(socket: WebSocket, query: URLSearchParams): void {
     // ws closes the socket itself after a message that is too large or breaks the protocol.
     socket.on('error', () => {})
     const name = query.get('notebook') ?? options.notebook
     try {
-      const path = resolveNotebook(root, name)
-      const notebook = notebooks.get(path) ?? new OpenNotebook(path, relative(root, path))
-      notebooks.set(path, notebook)
-      notebook.connect(socket, query.get('page')?.slice(0, MAX_PAGE_ID_LENGTH) ?? newToken())
+      const pageId = query.get('page')?.slice(0, MAX_PAGE_ID_LENGTH) ?? newToken()
+      notebooks.open(name, pageId).connect(socket, pageId)
     } catch (error) {
       const refusal: ServerMessage = {
         type: 'refused',
@@ -113,11 +117,10 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   return {
     url: `http://${HOST}:${(http.address() as AddressInfo).port}/?${query.toString()}`,
     reloadPages() {
-      for (const notebook of notebooks.values()) notebook.broadcast({ type: 'reload' })
+      for (const notebook of notebooks.all()) notebook.broadcast({ type: 'reload' })
     },
     close() {
-      const warnings = [...notebooks.values()].flatMap((notebook) => notebook.close() ?? [])
-      notebooks.clear()
+      const warnings = notebooks.close()
       for (const socket of sockets.clients) socket.terminate()
       http.close().closeAllConnections()
       return warnings

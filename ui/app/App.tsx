@@ -5,11 +5,14 @@ import { PauseBar } from '../breakpoints/PauseBar.tsx'
 import { liveTape } from '../connection/live-tape.ts'
 import { send, useConnection } from '../connection/socket.ts'
 import { ConsolePane } from '../console/ConsolePane.tsx'
+import { FilesPane } from '../files/FilesPane.tsx'
+import { useFiles } from '../files/store.ts'
 import { NotebookPane } from '../notebook/NotebookPane.tsx'
 import { type LiveParts, LivePartsContext, TapePanel } from '../tape/index.ts'
 import { VariablesList } from '../variables/VariablesList.tsx'
 import './app.css'
 import { Boundary } from './Boundary.tsx'
+import { Confirmation } from './Confirmation.tsx'
 import { Notices } from './Notices.tsx'
 import { TopBar } from './TopBar.tsx'
 
@@ -49,31 +52,42 @@ function Workbench(): ReactNode {
   )
 }
 
+function Refusal({ reason }: { reason: string }): ReactNode {
+  return (
+    <main className="refusal" role="alert">
+      <h1>This notebook cannot be opened</h1>
+      <p>{reason}</p>
+      <p className="muted">The file has not been changed.</p>
+      <button className="button primary" onClick={() => location.reload()}>
+        Try again
+      </button>
+    </main>
+  )
+}
+
 export function App(): ReactNode {
   const connection = useConnection()
+  const showsFiles = useFiles((files) => files.isOpen)
   useEffect(() => {
     addEventListener('keydown', saveOnShortcut)
     return () => removeEventListener('keydown', saveOnShortcut)
   }, [])
 
-  if (connection.state === 'refused') {
-    return (
-      <main className="refusal" role="alert">
-        <h1>This notebook cannot be opened</h1>
-        <p>{connection.reason}</p>
-        <p className="muted">The file has not been changed.</p>
-        <button className="button primary" onClick={() => location.reload()}>
-          Try again
-        </button>
-      </main>
-    )
-  }
+  const refusal = connection.state === 'refused' ? connection.reason : undefined
   return (
     <div className="app">
-      <TopBar />
-      <Notices />
-      <PauseBar />
-      <Workbench />
+      {refusal === undefined && (
+        <>
+          <TopBar />
+          <Notices />
+          <PauseBar />
+        </>
+      )}
+      <div className="app-body">
+        {(showsFiles || refusal !== undefined) && <FilesPane />}
+        {refusal === undefined ? <Workbench /> : <Refusal reason={refusal} />}
+      </div>
+      <Confirmation />
     </div>
   )
 }

@@ -1,9 +1,11 @@
+import { FolderOpen } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { SaveStatus } from '../../shared/protocol/client.ts'
 import { BreakMenu } from '../breakpoints/BreakMenu.tsx'
 import { useDebug } from '../breakpoints/store.ts'
 import { send, useConnection } from '../connection/socket.ts'
 import { useStatus } from '../connection/status.ts'
+import { showFiles, useFiles } from '../files/store.ts'
 import { runAll } from '../notebook/commands.ts'
 import { useNotebook } from '../notebook/store.ts'
 
@@ -49,8 +51,18 @@ function KernelStatus(): ReactNode {
 
 export function TopBar(): ReactNode {
   const isOffline = useConnection((connection) => connection.state !== 'open')
+  const showsFiles = useFiles((files) => files.isOpen)
   return (
     <header className="top-bar">
+      <button
+        className="icon-button"
+        aria-label="Files"
+        aria-pressed={showsFiles}
+        title="Files and running notebooks"
+        onClick={() => showFiles(!showsFiles)}
+      >
+        <FolderOpen size={16} />
+      </button>
       <span className="brand">Tapescope</span>
       <FileStatus />
       <button className="button primary" disabled={isOffline} onClick={runAll}>

@@ -17,5 +17,9 @@ onMessage((message) => {
   if (message.type === 'snapshot') {
     useStatus.setState({ name: message.name, kernel: message.kernel, save: message.save })
     document.title = `${message.name} · Tapescope`
+    // After a rename, a reload must find the notebook under its new name.
+    const query = new URLSearchParams(location.search)
+    query.set('notebook', message.name)
+    history.replaceState(null, '', `?${query}`)
   }
 })
