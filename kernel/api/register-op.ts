@@ -124,6 +124,7 @@ export function registerOp<A extends Attrs = Attrs>(typed: UserOpDefinition<A>):
     {
       ...definition,
       shape: definition.shape ?? (() => []),
+      hasShapeRule: definition.shape !== undefined,
       kernel: { compute: (inputs, attrs) => outputsOf(op, definition, inputs, attrs) },
     },
     userOps.has(definition.name),

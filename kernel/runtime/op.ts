@@ -79,6 +79,8 @@ export interface OpDefinition<A extends Attrs = Attrs> {
   readonly attrs?: { readonly [Name in keyof A]: AttrSpec<A[Name]> }
   /** The shape of each output. It throws when the inputs do not fit together. */
   readonly shape: (inputs: readonly Tensor[], attrs: A) => readonly Shape[]
+  /** False if `shape` is only a stand-in, and shapes are known once the op has run. @internal */
+  readonly hasShapeRule?: boolean
   /**
    * Writes every element of the outputs. `'view'` means that the output has the first input's elements, and `compute`
    * makes its outputs itself.

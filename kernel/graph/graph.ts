@@ -1,0 +1,243 @@
+import { type DType, isDType } from '../../shared/dtype.ts'
+import { isRecord } from '../autodiff/structure.ts'
+import { parseDeviceSpec } from '../runtime/device-spec.ts'
+import { settled } from '../runtime/dispatch.ts'
+import { describeValue, invalid, TapescopeError } from '../runtime/errors.ts'
+import type { Attrs, Op } from '../runtime/op.ts'
+import { findOp } from '../runtime/registry.ts'
+import { checkInferredAttrs, checkInputs, resolveAttrs } from '../runtime/signature.ts'
+import { assertTensor, type Tensor, typeOf } from '../runtime/tensor.ts'
+import { Variable } from '../runtime/variable.ts'
+import { inferOutputs, type Sketch, sketchOfConstant } from './inference.ts'
+import { type ComposedOp, type Endpoint, GraphNode, type NodeFields, sketchOf, tensorName } from './node.ts'
+import { Const, Placeholder, ReadVariable } from './primitives.ts'
+import { Frame, schedule } from './run.ts'
+import { areCompatible, formatType, isPartialShape, type PartialShape, type TensorType } from './tensor-type.ts'
+
+/** What any new node may be given. */
+export interface NodeOptions {
+  /** It must be new to the graph. By default it is the op's name, with a number if that is taken. */
+  readonly name?: string
+  /** The names of nodes that must run first. */
+  readonly controlInputs?: readonly string[]
+  /** A full or partial device name. */
+  readonly device?: string
+  /** The name of a tensor on whose device the node is to run. */
+  readonly colocateWith?: string
+}
+
+export interface NodeSpec extends NodeOptions {
+  /** A raw op name, as `tf.execute` takes it. */
+  readonly op: string
+  /** Tensor names. */
+  readonly inputs?: readonly string[]
+  readonly attrs?: Attrs
+}
+
+/** @internal */
+export interface ComposedSpec extends Omit<NodeSpec, 'op'> {
+  readonly op: ComposedOp
+  readonly outputs: readonly TensorType[]
+}
+
+const MAX_SUGGESTED = 8
+
+function checkNames(role: string, names: unknown): readonly string[] {
+  if (Array.isArray(names)) return Array.from(names as string[])
+  throw invalid(`${role} must be an array of names, as in ['y:0'], not ${describeValue(names)}.`)
+}
+
+/**
+ * Named nodes, each an op on the outputs of earlier ones. A tensor goes by its node's name and its position among that
+ * node's outputs, as in `'dense/MatMul:0'`, and `':0'` may be left out.
+ */
+export class Graph {
+  /** What the graph is called in the debugger. */
+  name: string = 'graph'
+  /** Set where the results are not simply the tensors that nothing uses. @internal */
+  results: readonly Endpoint[] | undefined = undefined
+  /** @internal */
+  readonly list: GraphNode[] = []
+  private readonly byName: Map<string, GraphNode> = new Map()
+  /** The last number put after each name that was wanted twice. */
+  private readonly suffixes: Map<string, number> = new Map()
+  private slots: number = 0
+
+  /** Every node comes after those that it depends on. */
+  get nodes(): GraphNode[] {
+    return this.list.slice()
+  }
+
+  /** The names of the placeholders' tensors. */
+  get inputs(): string[] {
+    return this.list.filter(({ operation }) => operation === Placeholder).map(({ name }) => `${name}:0`)
+  }
+
+  /** The names of a traced function's results. For another graph, those of the nodes that nothing uses. */
+  get outputs(): string[] {
+    if (this.results !== undefined) return this.results.map(tensorName)
+    const used = new Set(this.list.flatMap(({ sources }) => sources.map(({ node }) => node)))
+    const ends = this.list.filter((node) => !used.has(node) && node.sketches.length > 0)
+    return ends.filter(({ sources }) => sources.length > 0).map(({ name }) => `${name}:0`)
+  }
+
+  /** The variables that it reads or assigns. */
+  get variables(): Variable[] {
+    const all = this.list.map(({ attrs }) => attrs.variable)
+    return [...new Set(all.filter((variable) => variable instanceof Variable))]
+  }
+
+  /** The node of this name, if there is one. */
+  node(name: string): GraphNode | undefined {
+    return this.byName.get(name)
+  }
+
+  /** The dtype of a tensor, and what is known of its shape. */
+  typeOf(tensor: string): TensorType {
+    const { node, index } = this.endpoint(tensor)
+    return node.outputs[index]
+  }
+
+  /** Adds an input, which `run` must be given a value for. */
+  addPlaceholder(dtype: DType, shape: PartialShape, options: NodeOptions = {}): GraphNode {
+    if (!isDType(dtype) || !isPartialShape(shape)) {
+      throw invalid(
+        `A placeholder takes a dtype and a shape, as in ('float32', [null, 3]), ` +
+          `but got ${describeValue(dtype)} and ${describeValue(shape)}.`,
+      )
+    }
+    const type = { dtype, shape: shape && [...shape] }
+    return this.addChecked(Placeholder, [], type, [type], options)
+  }
+
+  addConstant(value: Tensor, options: NodeOptions = {}): GraphNode {
+    assertTensor(value, 'The value of a constant')
+    const frozen = settled(value)
+    return this.addChecked(Const, [], { value: frozen }, [sketchOfConstant(frozen)], options)
+  }
+
+  /** Adds a node that gives the value that the variable has when the node runs. */
+  addVariable(variable: Variable, options: NodeOptions = {}): GraphNode {
+    if (!(variable instanceof Variable)) throw invalid(`addVariable takes a variable, not ${describeValue(variable)}.`)
+    return this.addChecked(ReadVariable, [], { variable }, [{ dtype: variable.dtype, shape: variable.dims }], options)
+  }
+
+  /** Adds an op. It is checked as `tf.execute` would check it, as far as the shapes are known. */
+  addNode(spec: NodeSpec): GraphNode {
+    const op = findOp(spec?.op)
+    if (op === undefined) {
+      throw new TapescopeError('NOT_FOUND', `There is no op named ${describeValue(spec?.op)}. See tf.listOps().`)
+    }
+    const sources = this.endpoints('The inputs', spec.inputs ?? [])
+    const inputs = sources.map(sketchOf)
+    let attrs, sketches
+    try {
+      // These look only at dtypes.
+      checkInputs(op, inputs as unknown as Tensor[])
+      checkInferredAttrs(op, inputs as unknown as Tensor[], spec.attrs ?? {})
+      attrs = resolveAttrs(op, spec.attrs ?? {})
+      sketches = inferOutputs(op, inputs, attrs)
+    } catch (error) {
+      if (!(error instanceof TapescopeError)) throw error
+      const call = `${op.name}(${inputs.map(formatType).join(', ')})`
+      const where = spec.name === undefined ? '' : ` (At the node '${spec.name}' of the graph.)`
+      throw new TapescopeError(error.code, `${call}: ${error.message}${where}`, { op: op.name })
+    }
+    return this.addChecked(op, sources, attrs, sketches, spec)
+  }
+
+  /** @internal */
+  addComposed(spec: ComposedSpec): GraphNode {
+    const sources = this.endpoints('The inputs', spec.inputs ?? [])
+    return this.addChecked(spec.op, sources, spec.attrs ?? {}, spec.outputs, spec)
+  }
+
+  /**
+   * Computes the fetched tensors, op by op, so open tapes record them. Any tensor may be fed, and then what it was made
+   * from does not run.
+   *
+   * ```ts
+   * const [y] = graph.run({ 'x:0': tf.ones([1, 4]) }, ['y:0'])
+   * ```
+   */
+  run(feeds: Readonly<Record<string, Tensor>>, fetches: readonly string[] = this.outputs): Tensor[] {
+    if (!isRecord(feeds)) {
+      throw invalid(`graph.run takes the feeds as an object, as in { 'x:0': x }, but got ${describeValue(feeds)}.`)
+    }
+    const frame = new Frame()
+    for (const [name, value] of Object.entries(feeds)) frame.set(this.endpoint(name), this.checkedFeed(name, value))
+    const wanted = this.endpoints('The fetches', fetches)
+    frame.run(schedule(wanted, [], frame.has))
+    return wanted.map(frame.get)
+  }
+
+  /** The value to feed, if it fits the tensor. @internal */
+  checkedFeed(name: string, value: unknown): Tensor {
+    assertTensor(value, `The value for '${name}'`)
+    const type = sketchOf(this.endpoint(name))
+    if (value.dtype === type.dtype && areCompatible(value.shape, type.shape)) return settled(value)
+    throw invalid(`'${name}' is ${formatType(type)}, but was given ${typeOf(value)}.`)
+  }
+
+  /** @internal */
+  endpoint(name: string): Endpoint {
+    if (typeof name !== 'string') throw invalid(`Tensors go by names such as 'x:0', but got ${describeValue(name)}.`)
+    const [, nodeName, digits = '0'] = /^(.*?)(?::(\d+))?$/s.exec(name)!
+    const node = this.nodeNamed(nodeName)
+    const count = node.sketches.length
+    if (Number(digits) < count) return { node, index: Number(digits) }
+    throw invalid(`There is no tensor '${name}': the node has ${count} ${count === 1 ? 'output' : 'outputs'}.`)
+  }
+
+  /** @internal */
+  endpoints(role: string, names: readonly string[]): Endpoint[] {
+    return checkNames(role, names).map((name) => this.endpoint(name))
+  }
+
+  /** @internal */
+  nodeNamed(name: string): GraphNode {
+    const node = this.byName.get(name)
+    if (node !== undefined) return node
+    const listed = (names: string[]): string =>
+      names.slice(0, MAX_SUGGESTED).join(', ') + (names.length > MAX_SUGGESTED ? ', …' : '') || 'none'
+    throw invalid(
+      `The graph has no node named '${name}'. Its inputs are ${listed(this.inputs)}, ` +
+        `its outputs are ${listed(this.outputs)}, and graph.nodes lists the rest.`,
+    )
+  }
+
+  /** The name itself, or if that is taken, the name with the next free number. @internal */
+  uniqueName(wanted: string): string {
+    let name = wanted
+    let suffix = this.suffixes.get(wanted) ?? 0
+    while (this.byName.has(name)) name = `${wanted}_${++suffix}`
+    if (name !== wanted) this.suffixes.set(wanted, suffix - 1)
+    return name
+  }
+
+  /** Adds a node whose name is free and whose parts are known to fit. @internal */
+  append(fields: NodeFields): GraphNode {
+    const node = new GraphNode(fields, this.list.length, this.slots)
+    this.slots += node.sketches.length
+    this.list.push(node)
+    this.byName.set(node.name, node)
+    return node
+  }
+
+  private addChecked(
+    operation: Op | ComposedOp,
+    sources: readonly Endpoint[],
+    attrs: Attrs,
+    sketches: readonly Sketch[],
+    { name = this.uniqueName(operation.name), controlInputs = [], device = '', colocateWith }: NodeOptions,
+  ): GraphNode {
+    if (typeof name !== 'string' || !/^[^:^][^:]*$/.test(name)) {
+      throw invalid(`A node's name is text with no colon, such as 'dense/bias', but got ${describeValue(name)}.`)
+    }
+    if (this.byName.has(name)) throw invalid(`The graph already has a node named '${name}'.`)
+    parseDeviceSpec(device)
+    const after = checkNames('The control inputs', controlInputs).map((earlier) => this.nodeNamed(earlier))
+    const companion = colocateWith === undefined ? undefined : this.endpoint(colocateWith)
+    return this.append({ name, operation, sources, attrs, sketches, after, device, companion })
+  }
+}
