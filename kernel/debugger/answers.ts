@@ -1,9 +1,11 @@
 import { answerAboutElements } from '../../shared/recording/element-requests.ts'
 import { HISTOGRAM_BINS } from '../../shared/recording/elements.ts'
+import { isExperiment } from '../../shared/recording/experiments.ts'
 import type { TapeRequest, TapeResponse } from '../../shared/recording/messages.ts'
 import { histogramOf } from '../runtime/native/statistics.ts'
 import type { Tensor } from '../runtime/tensor.ts'
 import { bytesOf } from './elements.ts'
+import { runExperiment } from './experiments/index.ts'
 import { originOfNonFinite, type Place, placeOf } from './lineage.ts'
 import { pathShares } from './path-shares.ts'
 import type { Segment } from './segment.ts'
@@ -27,6 +29,7 @@ export function answerFrom(
   const segment = segments.find(({ id }) => id === request.recording)
   if (segment === undefined) return unavailable('This recording is no longer kept. Run its cell again to see it.')
   if (request.type === 'paths') return pathShares(segment, request.pass, request.source)
+  if (isExperiment(request)) return runExperiment(segment, request)
   const index = segment.index()
   if (request.type === 'open') return { type: 'open', recording: index.build(segment.id), info: segment.info() }
 

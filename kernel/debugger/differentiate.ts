@@ -20,7 +20,7 @@ const NO_SLOT = -1
 const MAX_REMEMBERED = 200
 
 /** A variable has one gradient, however many values it held. */
-export function gradientKey(tensor: Tensor): number {
+export function gradientKey(tensor: Pick<Tensor, 'id' | 'owner'>): number {
   return tensor.owner === undefined ? tensor.id : -1 - tensor.owner.serial
 }
 

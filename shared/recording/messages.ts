@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import type { Finding } from '../findings/finding.ts'
 import type { Plane } from './elements.ts'
+import { experimentRequestSchemas, type ExperimentResponse } from './experiments.ts'
 import type { Recording } from './format.ts'
 import type { PathShares } from './paths.ts'
 import type { Summary } from './summary.ts'
@@ -111,6 +112,7 @@ export const tapeRequestSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('paths'), recording: index, pass: index, source: index }),
   /** Where a value's NaN or Inf first appeared. The answer is a `locate`. */
   z.object({ type: z.literal('origin'), recording: index, value: index }),
+  ...experimentRequestSchemas,
 ])
 
 export type TapeRequest = z.infer<typeof tapeRequestSchema>
@@ -131,6 +133,7 @@ export type ResponseTo<Request extends TapeRequest> = Extract<
 >
 
 export type TapeResponse =
+  | ExperimentResponse
   | { readonly type: 'open'; readonly recording: Recording; readonly info: RecordingInfo }
   | { readonly type: 'summaries'; readonly summaries: readonly Summary[] }
   | { readonly type: 'window'; readonly window: ElementWindow }
