@@ -73,6 +73,12 @@ export class Archive {
     if (this.runs.some((other) => other.source === run.source)) this.touch(run)
   }
 
+  /** Forgets all but the latest `kept` of the finished runs that are like this one. */
+  forgetRepeats({ source, label }: Run, kept: number): void {
+    const repeats = this.runs.filter((run) => run.source === source && run.label === label && !run.isRunning)
+    for (const run of repeats.slice(0, -kept)) this.forget(run)
+  }
+
   /** Counts every segment exactly, and then gives up the least wanted until `reserved` more bytes fit. */
   settle(reserved: number): void {
     for (const run of this.runs) {

@@ -64,6 +64,10 @@ export class Capture implements Recorder {
     this.onProgress = onProgress
   }
 
+  get isBetweenTapes(): boolean {
+    return this.depth === 0
+  }
+
   op(call: OpCall): void {
     const { inputs, outputs } = call
     let bytes = 0

@@ -20,6 +20,8 @@ import { StepLog } from './step-log.ts'
 import { trackInto } from './track.ts'
 
 const EMIT_INTERVAL_MS = 250
+/** A viewer may still be loading the run of a few moves ago. */
+const KEPT_REPEATS = 6
 
 export interface FlightRecorderOptions {
   emit(event: TapeEvent): void
@@ -85,6 +87,16 @@ export class FlightRecorder {
     this.captures.push(this.newCapture(source, label))
     this.useInnermost()
     this.lastEmit = performance.now()
+  }
+
+  /** The run in progress is one of many alike, as in the drag of a slider. They must not crowd out other cells' runs. */
+  forgetRepeats(): void {
+    this.archive.forgetRepeats(this.capture.run, KEPT_REPEATS)
+  }
+
+  /** Ends the recording that is being written, unless a tape or an update is open. */
+  cutRecording(): void {
+    if (this.capture.isBetweenTapes) this.capture.seal()
   }
 
   endRun(): void {

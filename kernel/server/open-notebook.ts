@@ -2,7 +2,7 @@ import { dirname } from 'node:path'
 import type { WebSocket } from 'ws'
 import type { Notebook } from '../../shared/notebook/document.ts'
 import { applyEdit, changesFile, type Edit, type EditedNotebook } from '../../shared/notebook/edits.ts'
-import { plainTextOf } from '../../shared/notebook/outputs.ts'
+import { isRich, type MimeBundle, plainTextOf } from '../../shared/notebook/outputs.ts'
 import type {
   ClientMessage,
   ConsoleEntry,
@@ -128,6 +128,20 @@ export class OpenNotebook implements AutosaveHost, RunnerHost {
     this.broadcast({ type: 'console', entry })
   }
 
+  /** The transcript keeps a live display's latest state. */
+  updateInConsole(displayId: string, data: MimeBundle): void {
+    const entry = this.transcript.findLast(
+      (it) => it.type === 'output' && isRich(it.output) && it.output.transient?.displayId === displayId,
+    )
+    if (entry?.type !== 'output' || !isRich(entry.output)) return
+    // The console shows only text.
+    const text = { 'text/plain': data['text/plain'] }
+    this.transcriptLength -= lengthOf(entry)
+    entry.output = { ...entry.output, data: text }
+    this.transcriptLength += lengthOf(entry)
+    this.broadcast({ type: 'console-display', displayId, data: text })
+  }
+
   tapeEvent(event: TapeEvent): void {
     this.tape.apply(event)
     this.broadcast({ type: 'tape', event })
@@ -167,6 +181,12 @@ export class OpenNotebook implements AutosaveHost, RunnerHost {
         return this.runner.runCells(message.cells)
       case 'evaluate':
         return this.runner.evaluate(message.code, message.node)
+      case 'complete':
+        return this.runner.complete(message.code, (answer) =>
+          page.send({ type: 'completions', id: message.id, answer }),
+        )
+      case 'slide':
+        return this.runner.slide(message.move)
       case 'debug':
         return this.runner.requestDebug(message.request)
       case 'interrupt':

@@ -1,8 +1,10 @@
 import type { DebugCommand, DebugEvent, DebugRequest, SelectedNode } from '../../shared/breakpoints/messages.ts'
 import type { Notebook } from '../../shared/notebook/document.ts'
 import type { RunEdit } from '../../shared/notebook/edits.ts'
-import { noticeOutput, type Output } from '../../shared/notebook/outputs.ts'
+import { isRich, type MimeBundle, noticeOutput, type Output } from '../../shared/notebook/outputs.ts'
+import type { SliderMove } from '../../shared/notebook/slider-display.ts'
 import type { ConsoleEntry, KernelStatus, ServerMessage } from '../../shared/protocol/client.ts'
+import type { CodeAnswer } from '../../shared/protocol/completion.ts'
 import type { Engine, KernelEvent } from '../../shared/protocol/kernel.ts'
 import type { TapeEvent, TapeRequest, TapeResponse } from '../../shared/recording/messages.ts'
 import { DebugControl } from './debug-control.ts'
@@ -13,6 +15,7 @@ export interface RunnerHost {
   broadcast(message: ServerMessage): void
   edit(edit: RunEdit): void
   addToConsole(entry: ConsoleEntry): void
+  updateInConsole(displayId: string, data: MimeBundle): void
   tapeEvent(event: TapeEvent): void
   kernelStatusChanged(status: KernelStatus): void
 }
@@ -22,6 +25,8 @@ interface Job {
   readonly cell?: string
   readonly code: string
   readonly node?: SelectedNode
+  /** Only this slider's callback runs, and the cell keeps its outputs and its state. */
+  readonly slider?: SliderMove
 }
 
 interface TapeReply {
@@ -48,6 +53,8 @@ export class Runner {
   private readonly jobs: Map<number, Job> = new Map()
   private readonly tapeReplies: Map<number, TapeReply> = new Map()
   private lastTapeRequest: number = 0
+  private readonly codeReplies: Map<number, (answer: CodeAnswer) => void> = new Map()
+  private lastCodeQuestion: number = 0
 
   constructor(folder: string, host: RunnerHost) {
     this.folder = folder
@@ -76,6 +83,24 @@ export class Runner {
     this.host.addToConsole({ type: 'input', code })
     this.queue.push({ code, node })
     this.advance()
+  }
+
+  /** A drag is faster than most callbacks, so only a slider's latest position waits its turn. */
+  slide(slider: SliderMove): void {
+    const isIt = (output: Output): boolean => isRich(output) && output.transient?.displayId === slider.displayId
+    const cell = this.host.notebook.cells.find(({ outputs }) => outputs.some(isIt))
+    if (cell === undefined) return
+    const others = this.queue.filter((job) => job.slider?.displayId !== slider.displayId)
+    this.queue = [...others, { cell: cell.id, code: '', slider }]
+    this.advance()
+  }
+
+  /** The kernel answers even while it runs something. With no kernel there is no answer. */
+  complete(code: string, reply: (answer: CodeAnswer) => void): void {
+    if (this.kernel === undefined) return
+    const id = ++this.lastCodeQuestion
+    this.codeReplies.set(id, reply)
+    this.kernel.send({ type: 'code-question', id, question: { kind: 'complete', code, cursor: code.length } })
   }
 
   /** Console input that runs beside paused code is stopped alone, and the pause stays. */
@@ -137,6 +162,7 @@ export class Runner {
     this.executionCount = 0
     for (const reply of this.tapeReplies.values()) reply.reject(new Error(reason))
     this.tapeReplies.clear()
+    this.codeReplies.clear()
     this.host.edit({ type: 'kernel-ended' })
     this.host.tapeEvent({ type: 'reset' })
   }
@@ -163,14 +189,19 @@ export class Runner {
       case 'display-updated': {
         const cell = this.jobs.get(event.run)?.cell
         if (cell) this.host.edit({ type: 'display-updated', cell, displayId: event.displayId, data: event.data })
+        else if (this.jobs.has(event.run)) this.host.updateInConsole(event.displayId, event.data)
         return
       }
+      case 'code-answer':
+        this.codeReplies.get(event.id)?.(event.answer)
+        return void this.codeReplies.delete(event.id)
       case 'finished': {
         const { ok, milliseconds, errorLine } = event
         const job = this.active
         if (job) this.finish(job, { ok, milliseconds, errorLine })
         // The cells after one that failed would most likely fail for want of it.
-        if (!ok && job?.cell && this.status.state !== 'interrupting') this.cancel(({ cell }) => cell !== undefined)
+        if (!ok && job?.cell && !job.slider && this.status.state !== 'interrupting')
+          this.cancel(({ cell }) => cell !== undefined)
         return this.advance()
       }
       case 'debug':
@@ -220,7 +251,7 @@ export class Runner {
     this.setStatus({ state: job ? 'busy' : 'idle', engine: this.engine })
     if (job === undefined) return
 
-    const { cell, code, node } = job
+    const { cell, code, node, slider } = job
     const run = ++this.lastRun
     if (cell === undefined) {
       this.kernel!.send({
@@ -232,6 +263,10 @@ export class Runner {
         executionCount: null,
         node,
       })
+    } else if (slider) {
+      for (const [earlier, other] of this.jobs) if (other.slider && other.cell === cell) this.jobs.delete(earlier)
+      const label = `cell ${codeCells.indexOf(cell) + 1} · slider`
+      this.kernel!.send({ type: 'execute', run, code, source: cell, label, executionCount: null, slider })
     } else {
       for (const [earlier, other] of this.jobs) if (other.cell === cell) this.jobs.delete(earlier)
       const executionCount = ++this.executionCount
@@ -248,18 +283,18 @@ export class Runner {
     else if (job) this.host.addToConsole({ type: 'output', output })
   }
 
-  private finish({ cell }: Job, outcome: { ok: boolean; milliseconds?: number; errorLine?: number }): void {
+  private finish({ cell, slider }: Job, outcome: { ok: boolean; milliseconds?: number; errorLine?: number }): void {
     this.active = undefined
     if (cell === undefined) this.host.addToConsole({ type: 'done' })
-    else this.host.edit({ type: 'finished', cell, ...outcome })
+    else if (!slider) this.host.edit({ type: 'finished', cell, ...outcome })
   }
 
   private cancel(shouldCancel: (job: Job) => boolean): void {
     const cancelled = this.queue.filter(shouldCancel)
     this.queue = this.queue.filter((job) => !shouldCancel(job))
-    for (const { cell } of cancelled) {
+    for (const { cell, slider } of cancelled) {
       if (cell === undefined) this.host.addToConsole({ type: 'done' })
-      else this.host.edit({ type: 'dequeued', cell })
+      else if (!slider) this.host.edit({ type: 'dequeued', cell })
     }
   }
 

@@ -5,6 +5,14 @@ import { DTYPES } from '../dtype.ts'
 
 export const TENSOR_MIME = 'application/vnd.tapescope.tensor.v1+json'
 export const PLOT_MIME = 'application/vnd.tapescope.plot.v1+json'
+/** Goes with an `image/png`. */
+export const IMAGE_MIME = 'application/vnd.tapescope.image.v1+json'
+
+export const imageDisplaySchema = z.object({ caption: z.string() })
+
+const values = z.array(z.number().nullable())
+/** `shape` is that of the data, which `rows` may average down. */
+const heatmap = z.object({ name: z.string(), shape: z.array(z.number()), rows: z.array(values) })
 
 export const tensorDisplaySchema = z.object({
   dtype: z.enum(DTYPES),
@@ -20,11 +28,11 @@ export const tensorDisplaySchema = z.object({
     .optional(),
   nans: z.number(),
   infinities: z.number(),
+  /** Of the first matrix in it, if it has two or more axes that are longer than 1. */
+  heatmap: heatmap.optional(),
 })
 
 export type TensorDisplay = z.infer<typeof tensorDisplaySchema>
-
-const values = z.array(z.number().nullable())
 
 const seriesPlot = z.object({
   kind: z.enum(['line', 'scatter', 'histogram']),
@@ -35,8 +43,7 @@ const seriesPlot = z.object({
 
 const heatmapPlot = z.object({
   kind: z.literal('heatmap'),
-  /** `shape` is that of the data, which `rows` may average down. */
-  maps: z.array(z.object({ name: z.string(), shape: z.array(z.number()), rows: z.array(values) })),
+  maps: z.array(heatmap),
 })
 
 export const plotDisplaySchema = z.union([seriesPlot, heatmapPlot])

@@ -2,8 +2,10 @@
 import { z } from 'zod'
 import { debugRequestSchema, type DebugState, type LiveTensors, selectedNodeSchema } from '../breakpoints/messages.ts'
 import { cellIdSchema, type Edit, type EditedNotebook, userEditSchema } from '../notebook/edits.ts'
-import type { Output } from '../notebook/outputs.ts'
+import type { MimeBundle, Output } from '../notebook/outputs.ts'
+import { sliderMoveSchema } from '../notebook/slider-display.ts'
 import { type TapeEvent, tapeRequestSchema, type TapeResponse } from '../recording/messages.ts'
+import { type CodeAnswer, MAX_QUESTION_LENGTH } from './completion.ts'
 import type { Engine } from './kernel.ts'
 
 export const SOCKET_PATH = '/socket'
@@ -19,6 +21,9 @@ export const clientMessageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('edit'), edit: userEditSchema, serial: z.number().int().positive() }),
   z.object({ type: z.literal('run'), cells: z.array(cellIdSchema).max(100_000) }),
   z.object({ type: z.literal('evaluate'), code: z.string(), node: selectedNodeSchema.optional() }),
+  /** Asks for the names that could end this console input. */
+  z.object({ type: z.literal('complete'), id: z.number().int(), code: z.string().max(MAX_QUESTION_LENGTH) }),
+  z.object({ type: z.literal('slide'), move: sliderMoveSchema }),
   z.object({ type: z.literal('debug'), request: debugRequestSchema }),
   z.object({ type: z.literal('interrupt') }),
   z.object({ type: z.literal('restart') }),
@@ -61,6 +66,8 @@ export type ServerMessage =
   | { type: 'kernel'; status: KernelStatus }
   | { type: 'save'; status: SaveStatus }
   | { type: 'console'; entry: ConsoleEntry }
+  | { type: 'console-display'; displayId: string; data: MimeBundle }
+  | { type: 'completions'; id: number; answer: CodeAnswer }
   | { type: 'debug'; state: DebugState }
   | { type: 'tensors'; tensors: LiveTensors }
   | { type: 'tape'; event: TapeEvent }

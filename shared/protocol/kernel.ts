@@ -2,7 +2,9 @@
 import { z } from 'zod'
 import type { DebugCommand, DebugEvent, SelectedNode } from '../breakpoints/messages.ts'
 import { outputSchema } from '../notebook/outputs.ts'
+import type { SliderMove } from '../notebook/slider-display.ts'
 import type { TapeEvent, TapeRequest, TapeResponse } from '../recording/messages.ts'
+import { codeAnswerSchema, type CodeQuestion } from './completion.ts'
 
 /** The server carries what the recorder says without looking inside it. */
 const isObject = (value: unknown): boolean => typeof value === 'object' && value !== null
@@ -20,6 +22,8 @@ export interface RunRequest {
   executionCount: number | null
   /** What `$node` means in console input. */
   node?: SelectedNode
+  /** The run is of this slider's callback, and `code` is empty. */
+  slider?: SliderMove
 }
 
 export type KernelCommand =
@@ -27,6 +31,7 @@ export type KernelCommand =
   | { type: 'interrupt' }
   | { type: 'debug'; command: DebugCommand }
   | { type: 'tape-request'; id: number; request: TapeRequest }
+  | { type: 'code-question'; id: number; question: CodeQuestion }
 
 const engineSchema = z.object({ instructionSet: z.string(), threads: z.number() })
 export type Engine = z.infer<typeof engineSchema>
@@ -47,6 +52,7 @@ export const kernelEventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('debug'), event: z.custom<DebugEvent>(isObject) }),
   z.object({ type: z.literal('tape'), event: z.custom<TapeEvent>(isObject) }),
   z.object({ type: z.literal('tape-response'), id: z.number(), response: z.custom<TapeResponse>() }),
+  z.object({ type: z.literal('code-answer'), id: z.number(), answer: codeAnswerSchema }),
   z.object({ type: z.literal('tape-failure'), id: z.number(), reason: z.string() }),
 ])
 

@@ -1,5 +1,6 @@
 import { type ReactNode, useEffect } from 'react'
 import { Group, Panel, Separator, useDefaultLayout } from 'react-resizable-panels'
+import type { SliderMove } from '../../shared/notebook/slider-display.ts'
 import { BreakHere } from '../breakpoints/BreakHere.tsx'
 import { PauseBar } from '../breakpoints/PauseBar.tsx'
 import { liveTape } from '../connection/live-tape.ts'
@@ -8,6 +9,7 @@ import { ConsolePane } from '../console/ConsolePane.tsx'
 import { FilesPane } from '../files/FilesPane.tsx'
 import { useFiles } from '../files/store.ts'
 import { NotebookPane } from '../notebook/NotebookPane.tsx'
+import { SliderMoves } from '../outputs/slider-moves.ts'
 import { type LiveParts, LivePartsContext, TapePanel } from '../tape/index.ts'
 import { VariablesList } from '../variables/VariablesList.tsx'
 import './app.css'
@@ -17,6 +19,10 @@ import { Notices } from './Notices.tsx'
 import { TopBar } from './TopBar.tsx'
 
 const LIVE_PARTS: LiveParts = { Variables: VariablesList, BreakHere }
+
+function moveSlider(move: SliderMove): boolean {
+  return send({ type: 'slide', move })
+}
 
 function saveOnShortcut(event: KeyboardEvent): void {
   if (event.key !== 's' || !(event.ctrlKey || event.metaKey)) return
@@ -32,7 +38,9 @@ function Workbench(): ReactNode {
       <Panel id="code" defaultSize={560} minSize={320}>
         <Group orientation="vertical" defaultLayout={rows.defaultLayout} onLayoutChanged={rows.onLayoutChanged}>
           <Panel id="notebook" minSize={120}>
-            <NotebookPane />
+            <SliderMoves value={moveSlider}>
+              <NotebookPane />
+            </SliderMoves>
           </Panel>
           <Separator className="divider" aria-label="Resize the console" />
           <Panel id="console" defaultSize="18%" minSize={48}>

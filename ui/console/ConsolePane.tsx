@@ -1,4 +1,5 @@
 import { FitAddon } from '@xterm/addon-fit'
+import { UnicodeGraphemesAddon } from '@xterm/addon-unicode-graphemes'
 import { type ITheme, Terminal } from '@xterm/xterm'
 import '@xterm/xterm/css/xterm.css'
 import { type ReactNode, useEffect, useRef } from 'react'
@@ -25,6 +26,8 @@ const THEME: ITheme = {
 }
 
 const terminal = new Terminal({
+  // The table of character widths is such an API.
+  allowProposedApi: true,
   theme: THEME,
   allowTransparency: true,
   fontFamily: '"JetBrains Mono", monospace',
@@ -36,6 +39,7 @@ const terminal = new Terminal({
 })
 const fit = new FitAddon()
 terminal.loadAddon(fit)
+terminal.loadAddon(new UnicodeGraphemesAddon())
 Terminal.strings.promptLabel = 'Console input'
 
 // The terminal takes text before it is on the page, so it misses nothing while its font loads.

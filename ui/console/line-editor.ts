@@ -18,7 +18,7 @@ export class LineEditor {
   text: string = ''
   caret: number = 0
   /** Oldest first. */
-  readonly history: string[]
+  private readonly history: string[]
   /** The entry that is shown. At `history.length` it is the draft. */
   private recalled: number
   private draft: string = ''
@@ -110,7 +110,7 @@ export class LineEditor {
     this.caret = text.length
   }
 
-  private replace(from: number, to: number, text: string): void {
+  replace(from: number, to: number, text: string): void {
     this.text = this.text.slice(0, from) + text + this.text.slice(to)
     this.caret = from + text.length
   }

@@ -9,7 +9,7 @@ const MAX_CELL = 32
 /** Zero is the background; blue grows with positive values and orange with negative ones. What is not finite is magenta. */
 const [POSITIVE, NEGATIVE, NOT_FINITE] = ['--accent', '--gradient', '#e0219a']
 
-function Heatmap({ map: { name, shape, rows } }: { map: HeatmapPlot['maps'][number] }): ReactNode {
+export function Heatmap({ map: { name, shape, rows } }: { map: HeatmapPlot['maps'][number] }): ReactNode {
   const canvas = useRef<HTMLCanvasElement>(null)
   const [reading, setReading] = useState<string>()
   const scheme = useColorScheme()

@@ -1,14 +1,27 @@
 import { memo, type ReactNode } from 'react'
-import { PLOT_MIME, plotDisplaySchema, TENSOR_MIME, tensorDisplaySchema } from '../../shared/notebook/displays.ts'
+import {
+  IMAGE_MIME,
+  imageDisplaySchema,
+  PLOT_MIME,
+  plotDisplaySchema,
+  TENSOR_MIME,
+  tensorDisplaySchema,
+} from '../../shared/notebook/displays.ts'
 import { GRAPH_MIME, graphDisplaySchema } from '../../shared/notebook/graph-display.ts'
 import type { ErrorOutput, Output, RichOutput } from '../../shared/notebook/outputs.ts'
+import { PROGRESS_MIME, progressDisplaySchema } from '../../shared/notebook/progress-display.ts'
+import { SLIDER_MIME, sliderDisplaySchema } from '../../shared/notebook/slider-display.ts'
+import { TABLE_MIME, tableDisplaySchema } from '../../shared/notebook/table-display.ts'
 import { Boundary } from '../app/Boundary.tsx'
 import { GraphOutput } from './GraphOutput.tsx'
 import { Heatmaps } from './Heatmap.tsx'
 import { LinkedText } from './LinkedText.tsx'
 import { Html, Markdown } from './Markdown.tsx'
 import './outputs.css'
+import { Progress } from './Progress.tsx'
 import { SeriesChart } from './SeriesChart.tsx'
+import { Slider } from './Slider.tsx'
+import { Table } from './Table.tsx'
 import { TensorOutput } from './TensorOutput.tsx'
 import { TerminalText } from './TerminalText.tsx'
 
@@ -20,6 +33,20 @@ function Rich({ output: { data, transient } }: { output: RichOutput }): ReactNod
   if (tensor) return <TensorOutput tensor={tensor} tensorId={transient?.tensorId} />
   const graph = graphDisplaySchema.safeParse(data[GRAPH_MIME]).data
   if (graph) return <GraphOutput graph={graph} tensorId={transient?.tensorId} />
+  const table = tableDisplaySchema.safeParse(data[TABLE_MIME]).data
+  if (table) return <Table table={table} />
+  const progress = progressDisplaySchema.safeParse(data[PROGRESS_MIME]).data
+  if (progress) return <Progress bars={progress.bars} />
+  const slider = sliderDisplaySchema.safeParse(data[SLIDER_MIME]).data
+  if (slider) {
+    return (
+      <Slider key={transient?.displayId} slider={slider} displayId={transient?.displayId}>
+        {slider.outputs.map((output, index) => (
+          <OutputView key={index} output={output} />
+        ))}
+      </Slider>
+    )
+  }
 
   const textOf = (mime: string): string | undefined => (typeof data[mime] === 'string' ? data[mime] : undefined)
   const text = textOf('text/plain') ?? ''
@@ -34,6 +61,15 @@ function Rich({ output: { data, transient } }: { output: RichOutput }): ReactNod
   }
 
   const image = IMAGE_TYPES.find(textOf)
+  const caption = imageDisplaySchema.safeParse(data[IMAGE_MIME]).data?.caption
+  if (image && caption) {
+    return (
+      <figure className="image">
+        <img alt={`Image of ${caption}`} src={`data:${image};base64,${textOf(image)}`} />
+        <figcaption>{caption}</figcaption>
+      </figure>
+    )
+  }
   if (image) return <img alt={text} src={`data:${image};base64,${textOf(image)}`} />
   const [svg, html, markdown] = ['image/svg+xml', 'text/html', 'text/markdown'].map(textOf)
   // In an image, an SVG's scripts never run.

@@ -1,9 +1,10 @@
 import { ChevronRight } from 'lucide-react'
-import type { ReactNode } from 'react'
+import { type ReactNode, useState } from 'react'
 import { SHORT_DTYPE_NAMES } from '../../shared/dtype.ts'
 import { briefNumber, type TensorDisplay } from '../../shared/notebook/displays.ts'
 import { formatShape } from '../../shared/shape.ts'
 import { showTensor } from '../tape/index.ts'
+import { Heatmap } from './Heatmap.tsx'
 
 function Histogram({ counts }: { counts: readonly number[] }): ReactNode {
   const most = Math.max(...counts)
@@ -19,17 +20,23 @@ function Histogram({ counts }: { counts: readonly number[] }): ReactNode {
 
 /** One line that opens. `tensorId` is absent once the kernel that made the tensor is gone. */
 export function TensorOutput({ tensor, tensorId }: { tensor: TensorDisplay; tensorId?: number }): ReactNode {
-  const { dtype, shape, preview, values, statistics, nans, infinities, device } = tensor
+  const { dtype, shape, preview, values, statistics, nans, infinities, device, heatmap } = tensor
+  const [isOpen, setOpen] = useState(false)
   const faults = [nans > 0 && `${nans} NaN`, infinities > 0 && `${infinities} Inf`].filter(Boolean).join(', ')
   const { histogram = [], ...numbers } = statistics ?? {}
   return (
-    <details className="tensor">
+    <details className="tensor" onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary onClick={() => tensorId !== undefined && showTensor(tensorId)}>
         <ChevronRight size={12} />
         <span className="tensor-type">{SHORT_DTYPE_NAMES[dtype] + formatShape(shape)}</span>
         <span className="tensor-preview">{preview}</span>
         {faults && shape.length > 0 && <span className="tensor-faults">{faults}</span>}
       </summary>
+      {isOpen && heatmap && (
+        <figure className="plot" aria-label="Heatmap">
+          <Heatmap map={heatmap} />
+        </figure>
+      )}
       <pre>{values}</pre>
       <dl>
         {Object.entries<number>(numbers).map(([name, value]) => (

@@ -177,7 +177,11 @@ export class Connection {
       const run = before.runs.find(({ recordings }) => recordings.some((other) => other.id === id))
       const shown: Shown = { source, run: run?.id ?? this.newestRun, info, history, summaries }
       const selected = value === NONE ? carriedSelection(before.shown?.history, before.selected, history) : value
-      useTape.setState({ shown, selected, time: Infinity, isPlaying: false, error: undefined })
+      // When the same code runs again, as under a slider, the replay stays at its step.
+      const isRerun =
+        run?.id !== before.shown?.run && before.shown?.history.momentOps.length === history.momentOps.length
+      const time = isRerun && value === NONE && selected !== NONE ? before.time : Infinity
+      useTape.setState({ shown, selected, time, isPlaying: false, error: undefined })
     } catch (error) {
       if (ticket === this.ticket && !this.isStale) useTape.setState({ error: reasonOf(error) })
     }
