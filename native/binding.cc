@@ -11,6 +11,7 @@
 #endif
 
 #include "core/call.h"
+#include "core/cancel.h"
 #include "core/thread_pool.h"
 #include "simd/routines.h"
 
@@ -25,6 +26,9 @@ std::atomic<int> instanceCount{0};
 // The main thread and each worker load an instance of their own.
 struct Instance {
   double frame[kFrameLength] = {};
+  // Shared with the thread that hears of interrupts. The reference keeps its memory alive.
+  const CancelFlag* cancelFlag = nullptr;
+  Napi::Reference<Napi::Int32Array> cancelArray;
 
   Instance() { ++instanceCount; }
   ~Instance() {
@@ -96,6 +100,7 @@ napi_value run(napi_env env, napi_callback_info info) {
   try {
     Call call;
     readCall(env, arrays, arrayCount, static_cast<Instance*>(instance)->frame, call);
+    const CancelScope scope(static_cast<Instance*>(instance)->cancelFlag);
     execute(call);
     return nullptr;
   } catch (const Failure& failure) {
@@ -116,6 +121,19 @@ void configure(const Napi::CallbackInfo& info) {
   } catch (const Failure& failure) {
     throw Napi::RangeError::New(info.Env(), failure.message);
   }
+}
+
+void setCancelFlag(const Napi::CallbackInfo& info) {
+  static_assert(sizeof(CancelFlag) == sizeof(int32_t) && CancelFlag::is_always_lock_free);
+  // The memory of an unshared buffer could be transferred away.
+  const bool isShared = info[0].IsTypedArray() && info[0].As<Napi::TypedArray>().TypedArrayType() == napi_int32_array &&
+                        info[0].As<Napi::TypedArray>().ElementLength() == 1 &&
+                        !info[0].As<Napi::TypedArray>().ArrayBuffer().IsArrayBuffer();
+  if (!isShared) throw Napi::TypeError::New(info.Env(), "The flag must be an Int32Array of one shared element.");
+  Napi::Int32Array array = info[0].As<Napi::Int32Array>();
+  Instance* instance = info.Env().GetInstanceData<Instance>();
+  instance->cancelArray = Napi::Persistent(array);
+  instance->cancelFlag = reinterpret_cast<const CancelFlag*>(array.Data());
 }
 
 Napi::Array splitNames(Napi::Env env, const std::string& names) {
@@ -170,6 +188,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   for (int index = 0; index < instructionSetCount(); ++index) sets.Set(sets.Length(), instructionSetName(index));
   exports.Set("instructionSets", sets);
   exports.Set("configure", Napi::Function::New(env, configure, "configure"));
+  exports.Set("setCancelFlag", Napi::Function::New(env, setCancelFlag, "setCancelFlag"));
   exports.Set("enums", describeEnums(env));
   return exports;
 }

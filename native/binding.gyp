@@ -13,6 +13,7 @@
     'sources': [
       'binding.cc',
       'core/call.cc',
+      'core/cancel.cc',
       'core/thread_pool.cc',
       'gemm/gemm.cc',
       'kernels/cast.cc',

@@ -1,6 +1,7 @@
 /** Functions whose derivative is not that of their ops. Each is its body's ops, then one op that claims their results. */
 import { isFloat } from '../../shared/dtype.ts'
 import { Identity } from '../ops/identity.ts'
+import { onScopesAbandoned } from '../runtime/abandon.ts'
 import { announce, apply, readVariable, settled } from '../runtime/dispatch.ts'
 import { badState, describeValue, invalid } from '../runtime/errors.ts'
 import { type Observer, observers, withObservers } from '../runtime/observers.ts'
@@ -68,6 +69,8 @@ function noteVariables<T>(
   const result = withObservers([...active, noting], () => runSynchronously(scopeName, body))
   return [result, [...variables].sort((a, b) => a.serial - b.serial)]
 }
+
+onScopesAbandoned(() => (customBodies.open = 0))
 
 function asCustomBody<T>(body: () => T): T {
   customBodies.open++

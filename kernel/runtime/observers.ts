@@ -1,3 +1,4 @@
+import { onScopesAbandoned } from './abandon.ts'
 import type { OpCall } from './op.ts'
 import type { Tensor } from './tensor.ts'
 import type { Variable } from './variable.ts'
@@ -23,6 +24,7 @@ export interface Link {
 
 /** The open observers, outermost first. The array is replaced, never changed. */
 export const observers: { active: readonly Observer[] } = { active: [] }
+onScopesAbandoned(() => (observers.active = []))
 
 /** Runs `body` with exactly these observers. */
 export function withObservers<T>(active: readonly Observer[], body: () => T): T {

@@ -1,3 +1,4 @@
+import { onScopesAbandoned } from './abandon.ts'
 import { type Device, devices } from './device.ts'
 import { type DeviceSpec, formatDeviceSpec, matchesSpec, parseDeviceSpec } from './device-spec.ts'
 import { invalid } from './errors.ts'
@@ -11,6 +12,7 @@ interface DeviceScope {
 
 const DEFAULT_SCOPE: DeviceScope = { spec: {}, device: devices[0] }
 let current = DEFAULT_SCOPE
+onScopesAbandoned(() => (current = DEFAULT_SCOPE))
 
 function deviceMatching(spec: DeviceSpec): Device | undefined {
   return devices.find((device) => matchesSpec(spec, device.spec))

@@ -1,4 +1,5 @@
 import { createHash, randomInt } from 'node:crypto'
+import { onScopesAbandoned } from './abandon.ts'
 import { describeValue, invalid } from './errors.ts'
 
 /** Names one sequence of random numbers. The kernels are counter-based, so this is all the state there is. */
@@ -33,6 +34,7 @@ export type Draws = Readonly<Record<Purpose, RandomStream[]>>
 const freshStream = (): RandomStream => ({ key, stream: drawn++ })
 
 let source: (purpose: Purpose) => RandomStream = freshStream
+onScopesAbandoned(() => (source = freshStream))
 
 function drawingFrom<T>(inner: typeof source, body: () => T): T {
   const outer = source

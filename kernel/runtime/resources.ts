@@ -1,4 +1,5 @@
 /** Named state that outlives a call, such as a queue that ops share. */
+import { onScopesAbandoned } from './abandon.ts'
 import { badState, describeValue, invalid, TapescopeError } from './errors.ts'
 import { runSynchronously } from './scope.ts'
 
@@ -17,6 +18,7 @@ interface Resource {
 
 const resources = new Map<string, Resource>()
 let stepDepth = 0
+onScopesAbandoned(() => (stepDepth = 0))
 
 /**
  * The resource of this name, made by `create` if there is none. Everyone who uses the name shares it. Without `create`,

@@ -2,6 +2,7 @@
 import { Console } from 'node:console'
 import { StringDecoder } from 'node:string_decoder'
 import type { KernelCommand } from '../../shared/protocol/kernel.ts'
+import { allowForceStop } from './link/force-stop.ts'
 import { Outbox } from './link/outbox.ts'
 import { ServerLink, TICK_MS } from './link/server-link.ts'
 
@@ -10,6 +11,7 @@ const link = new ServerLink()
 const { Session } = await import('./session.ts')
 const { LiveDebugger } = await import('./live-debugger.ts')
 const { engine } = await import('../runtime/native/addon.ts')
+const { cancelKernelsOn } = await import('../runtime/native/launch.ts')
 
 const outbox = new Outbox((event) => link.send(event))
 const session = new Session({
@@ -88,6 +90,8 @@ process.on('exit', () => {
   link.drain()
 })
 setInterval(tick, TICK_MS)
+cancelKernelsOn(link.unheardStops)
+allowForceStop(link.forceStop, () => session.stoppedByForce())
 link.listen(handle)
 liveDebugger.announceOps()
 link.send({ type: 'ready', engine: { ...engine } })

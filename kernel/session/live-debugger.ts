@@ -4,6 +4,7 @@ import { Conditions, siteOfCall, type Step } from '../debugger/breakpoints/condi
 import { type ConsoleNode, pausedNode, recordedNode } from '../debugger/breakpoints/node.ts'
 import type { Watcher } from '../debugger/breakpoints/watcher.ts'
 import { sites } from '../debugger/sites.ts'
+import { onScopesAbandoned } from '../runtime/abandon.ts'
 import { unobserved } from '../runtime/dispatch.ts'
 import type { OpCall } from '../runtime/op.ts'
 import { device } from '../runtime/placement.ts'
@@ -44,6 +45,13 @@ export class LiveDebugger implements Watcher {
     this.session = session
     this.options = options
     Object.defineProperty(globalThis, '$node', { get: () => this.currentNode(), configurable: true })
+    onScopesAbandoned(() => {
+      if (this.node === undefined) return
+      // Only console input can have been running during a pause.
+      for (let left = this.evaluations.splice(0).length; left >= 0; left--) options.emit({ type: 'evaluated' })
+      this.node = undefined
+      options.emit({ type: 'resumed' })
+    })
   }
 
   /** A cell or a console input is about to run. `selected` is what `$node` means in it. */

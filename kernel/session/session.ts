@@ -5,6 +5,7 @@ import type { MimeBundle, Output, RichOutput } from '../../shared/notebook/outpu
 import type { KernelEvent, RunRequest } from '../../shared/protocol/kernel.ts'
 import * as tf from '../api/index.ts'
 import { FlightRecorder } from '../debugger/index.ts'
+import { abandonScopes, onScopesAbandoned } from '../runtime/abandon.ts'
 import { unobserved } from '../runtime/dispatch.ts'
 import { hooks } from '../runtime/hooks.ts'
 import { CellScope } from './cell-scope.ts'
@@ -40,6 +41,8 @@ interface Run {
   isInterrupted: boolean
   /** Ends the wait for the run's code, which may be waiting for something that never comes. */
   abandon?: () => void
+  /** Says where the run was when it was ended by force. */
+  forcedStop?: Interrupted
 }
 
 type CellFunction = (probes: Probes, context: CellContext) => Promise<[unknown] | undefined>
@@ -93,10 +96,15 @@ export class Session implements ProbeHost {
     )
     Error.stackTraceLimit = STACK_DEPTH
     this.recorder.attach()
-    hooks.poll = () => {
+    const poll = (hooks.poll = () => {
       this.ticksSinceOp = 0
       if (this.attention[0] !== 0) this.attend()
-    }
+    })
+    onScopesAbandoned(() => {
+      this.aside = this.paused = undefined
+      this.recorder.attach()
+      hooks.poll = poll
+    })
   }
 
   /** The run that the calling code belongs to. */
@@ -137,7 +145,8 @@ export class Session implements ProbeHost {
     try {
       await new Promise<void>((resolve, reject) => {
         // A turn later, so that code which is running throws first, and the error has its line.
-        run.abandon = () => setImmediate(() => reject(new Interrupted('The run was stopped while it waited.')))
+        run.abandon = () =>
+          setImmediate(() => reject(run.forcedStop ?? new Interrupted('The run was stopped while it waited.')))
         this.runs.run(run, evaluate).then(resolve, reject)
       })
     } catch (error) {
@@ -213,6 +222,15 @@ export class Session implements ProbeHost {
     if (this.latest.abandon === undefined) return
     this.latest.isInterrupted = true
     this.latest.abandon()
+  }
+
+  /** The running code is about to be ended with no exception. Call this on top of it. */
+  stoppedByForce(): Error {
+    const error = new Interrupted('The run was stopped by force, so no finally block ran. Its variables are kept.')
+    this.latest.forcedStop = error
+    this.interrupt()
+    abandonScopes()
+    return error
   }
 
   attend(): void {

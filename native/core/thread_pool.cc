@@ -9,6 +9,8 @@
 #include <thread>
 #include <vector>
 
+#include "core/cancel.h"
+
 namespace tapescope {
 namespace {
 
@@ -16,20 +18,32 @@ namespace {
 constexpr std::chrono::microseconds kSpinTime{100};
 // More parts than threads let the others take over from one that is slow or wakes late.
 constexpr Index kPartsPerThread = 4;
+// A few milliseconds of work, after which a thread looks whether it is to stop.
+constexpr Index kGrainsPerSlice = 64;
 
 std::atomic<int> threadCount{1};
 thread_local bool isInsideJob = false;
 
+void runInSlices(Index begin, Index end, Index grain, RangeFunction function, const void* context) {
+  while ((end - begin) / (2 * kGrainsPerSlice) >= grain) {
+    throwIfCancelled();
+    function(context, begin, begin + grain * kGrainsPerSlice);
+    begin += grain * kGrainsPerSlice;
+  }
+  function(context, begin, end);
+}
+
 class Job {
  public:
-  Job(Index count, Index parts, RangeFunction function, const void* context)
-      : count_(count), parts_(parts), function_(function), context_(context), failedPart_(parts) {}
+  Job(Index count, Index grain, Index parts, RangeFunction function, const void* context)
+      : count_(count), grain_(grain), parts_(parts), function_(function), context_(context), failedPart_(parts) {}
 
   void work() {
+    const CancelScope scope(cancelFlag_);
     isInsideJob = true;
     for (Index part; (part = next_++) < parts_;) {
       try {
-        function_(context_, count_ * part / parts_, count_ * (part + 1) / parts_);
+        runInSlices(count_ * part / parts_, count_ * (part + 1) / parts_, grain_, function_, context_);
       } catch (...) {
         const std::lock_guard<std::mutex> lock(failureMutex_);
         if (part > failedPart_) continue;
@@ -45,7 +59,8 @@ class Job {
   }
 
  private:
-  const Index count_, parts_;
+  const Index count_, grain_, parts_;
+  const CancelFlag* const cancelFlag_ = currentCancelFlag();
   const RangeFunction function_;
   const void* const context_;
   std::atomic<Index> next_{0};
@@ -151,10 +166,10 @@ void shareRange(Index count, Index grain, RangeFunction function, const void* co
   if (count <= 0) return;
   const int threads = count < 2 * grain ? 1 : availableThreads();
   if (threads > 1) {
-    Job job(count, lesser(count / grain, threads * kPartsPerThread), function, context);
+    Job job(count, grain, lesser(count / grain, threads * kPartsPerThread), function, context);
     if (pool().tryRun(job, threads - 1)) return job.rethrow();
   }
-  function(context, 0, count);
+  runInSlices(0, count, grain, function, context);
 }
 
 }  // namespace tapescope

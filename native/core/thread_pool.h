@@ -25,7 +25,8 @@ void shareRange(Index count, Index grain, RangeFunction function, const void* co
 
 // Calls body(begin, end) on parts of [0, count), of at least `grain` items each. Where the parts are cut depends on the
 // number of threads, so results must not. Any thread may call this: if the pool is taken, the caller does all the work.
-// Of several exceptions, the one from the earliest part is thrown.
+// Of several exceptions, the one from the earliest part is thrown. A range of many grains can be cancelled; a body
+// whose single items may be long calls throwIfCancelled itself.
 template <class Body>
 void parallelFor(Index count, Index grain, const Body& body) {
   // Going through a pointer even on one thread keeps the compiler from making two copies of the body.

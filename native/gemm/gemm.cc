@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/cancel.h"
 #include "core/elements.h"
 #include "core/scratch.h"
 #include "core/thread_pool.h"
@@ -81,6 +82,7 @@ class BlockMultiplier {
     tile.depth = depth;
     tile.accumulate = product_.accumulate || front > 0;
     for (Index top = 0; top < product_.m; top += kBlockRows) {
+      throwIfCancelled();
       const Index height = lesser(kBlockRows, product_.m - top);
       MatrixView<T> a = product_.a.from(top, front);
       if (packsA_) {
@@ -222,10 +224,12 @@ template <class T>
 void multiplyPlainly(const Product<T>& product) {
   const Index n = product.n, step = product.b.columnStride;
   parallelFor(product.m, grainFor(product.k * n), [&](Index begin, Index end) {
+    CancelPacer pacer;
     for (Index row = begin; row < end; ++row) {
       T* target = product.c + row * product.cRowStride;
       if (!product.accumulate) std::fill_n(target, n, T(0));
       for (Index i = 0; i < product.k; ++i) {
+        pacer.advance(n);
         const T left = *product.a.at(row, i), *right = product.b.at(i, 0);
         for (Index column = 0; column < n; ++column)
           target[column] = plus(target[column], times(left, right[column * step]));

@@ -1,6 +1,7 @@
 // Convolutions as matrix products: each row of a matrix of patches holds what the window sees at one step.
 #include <cstring>
 
+#include "core/cancel.h"
 #include "gemm/gemm.h"
 #include "kernels/convolution.h"
 #include "kernels/kernels.h"
@@ -103,6 +104,7 @@ class PatchConvolution {
     const Scratch<T> patches(chunk_ * patchSize_);
     end = lesser(end, pixels_);
     for (Index first = begin; first < end; first += chunk_) {
+      throwIfCancelled();
       for (Index group = 0; group < c_.groups; ++group)
         visit(first, lesser(chunk_, end - first), group, patches.data());
     }

@@ -1,4 +1,5 @@
 // Depthwise convolutions. Each pass is the same multiply-add along channels, for one tap and one line at a time.
+#include "core/cancel.h"
 #include "kernels/convolution.h"
 #include "simd/routines.h"
 
@@ -10,6 +11,7 @@ namespace {
 template <class T, class Visit>
 void forEachTapRun(const Convolution<T>& c, const Visit& visit) {
   for (Index stepY = 0; stepY < c.y.steps; ++stepY) {
+    throwIfCancelled();
     const Span down = c.y.tapsInside(stepY);
     for (Index tapX = 0; tapX < c.x.taps; ++tapX) {
       const Span steps = c.x.stepsInside(tapX);

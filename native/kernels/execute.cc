@@ -1,6 +1,7 @@
 // What every kernel gets before it runs: operands that do not overlap, and float32 in place of halves.
 #include <cstdint>
 
+#include "core/cancel.h"
 #include "core/elements.h"
 #include "core/scratch.h"
 #include "kernels/kernels.h"
@@ -56,7 +57,9 @@ bool overlap(const Operand& a, const Operand& b) {
 }
 
 // Elementwise kernels read each element before they write it, so an output may be exactly one of their inputs.
-void checkOverlaps(const Call& call) {
+// Returns whether one is.
+bool checkOverlaps(const Call& call) {
+  bool isInPlace = false;
   const bool worksInPlace = call.kernel == Kernel::Map || call.kernel == Kernel::Update;
   for (int output = call.inputCount; output < call.operandCount(); ++output) {
     for (int other = 0; other < output; ++other) {
@@ -64,8 +67,10 @@ void checkOverlaps(const Call& call) {
       if (!overlap(a, b)) continue;
       const bool isSame = a.data == b.data && a.size == b.size && a.dtype == b.dtype;
       require(worksInPlace && other < call.inputCount && isSame, "outputs that share no memory with other operands");
+      isInPlace = true;
     }
   }
+  return isInPlace;
 }
 
 void castBetween(const Operand& source, const Operand& target) {
@@ -99,7 +104,9 @@ void runInFloat32(KernelFunction run, const Call& call, DType half) {
 }  // namespace
 
 void execute(const Call& call) {
-  checkOverlaps(call);
+  // Stopping half way must leave the inputs whole, and must not break into the recorder's bookkeeping.
+  const bool mustFinish = checkOverlaps(call) || call.kernel == Kernel::Statistics || call.kernel == Kernel::Histogram;
+  const CancelScope scope(mustFinish ? nullptr : currentCancelFlag());
   const KernelEntry entry = entryFor(call.kernel);
   for (int index = 0; index < call.operandCount() && !entry.takesHalves; ++index) {
     if (isHalf(call.operands[index].dtype)) return runInFloat32(entry.run, call, call.operands[index].dtype);

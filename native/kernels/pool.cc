@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/cancel.h"
 #include "core/elements.h"
 #include "core/thread_pool.h"
 #include "kernels/kernels.h"
@@ -97,7 +98,7 @@ struct Pooling {
 };
 
 template <PoolOp kOp, class T>
-void poolLine(const Pooling& pooling, Index line) {
+void poolLine(const Pooling& pooling, Index line, CancelPacer& pacer) {
   const Slide y = pooling.y, x = pooling.x;
   const Index channels = pooling.image.dims[3], stepY = line % y.steps;
   const Index start = line / y.steps * y.extent * x.extent * channels;
@@ -113,6 +114,7 @@ void poolLine(const Pooling& pooling, Index line) {
     } else {
       window.corner = (y.position(stepY, down.begin) * x.extent + x.position(stepX, across.begin)) * channels;
     }
+    pacer.advance(window.isEmpty() ? 1 : window.height * window.width * channels);
     for (Index first = 0; first < channels; first += kStrip, window.corner += kStrip) {
       window.channels = lesser(kStrip, channels - first);
       poolWindow<kOp>(window, image, like, result + first);
@@ -121,7 +123,7 @@ void poolLine(const Pooling& pooling, Index line) {
 }
 
 template <class T>
-auto lineFunctionFor(PoolOp op) -> void (*)(const Pooling&, Index) {
+auto lineFunctionFor(PoolOp op) -> void (*)(const Pooling&, Index, CancelPacer&) {
   if (op == PoolOp::Max) return poolLine<PoolOp::Max, T>;
   if (op == PoolOp::MaxGrad) return poolLine<PoolOp::MaxGrad, T>;
   if (op == PoolOp::MaxGradGrad) return poolLine<PoolOp::MaxGradGrad, T>;
@@ -168,9 +170,10 @@ void pool(const Call& call) {
     const Index tasks = writesImage ? batch : batch * pooling.y.steps;
     const Index lines = result.size == 0 ? 0 : writesImage ? pooling.y.steps : 1;
     parallelFor(tasks, grainFor(4 * (image.size + result.size) / tasks), [&](Index begin, Index end) {
+      CancelPacer pacer;
       for (Index task = begin; task < end; ++task) {
         if (writesImage) std::fill_n(out.as<T>() + task * imageSize, imageSize, zero);
-        for (Index line = task * lines; line < (task + 1) * lines; ++line) poolOneLine(pooling, line);
+        for (Index line = task * lines; line < (task + 1) * lines; ++line) poolOneLine(pooling, line, pacer);
       }
     });
   });

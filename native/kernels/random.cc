@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/cancel.h"
 #include "core/elements.h"
 #include "core/half.h"
 #include "core/indices.h"
@@ -169,6 +170,7 @@ void multinomial(const Call& call) {
       for (Index row = begin; row < end; ++row) {
         accumulateWeights(logits.as<decltype(zero)>() + row * n, n, row, totals.data());
         for (Index start = row * samples, stop = start + samples; start < stop; start += kBatch) {
+          throwIfCancelled();
           generator.draw(start, lesser(kBatch, stop - start), [&](Index i, uint64_t word, uint64_t) {
             const double point = fractionOf(word) * totals[n - 1];
             indices.set(start + i, std::upper_bound(&totals[0], &totals[n - 1], point) - totals.data());

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/cancel.h"
 #include "core/elements.h"
 #include "core/thread_pool.h"
 #include "kernels/kernels.h"
@@ -20,12 +21,17 @@ void scanStrip(const T* x, Index n, Index stride, Index width, bool isExclusive,
   };
   if (width == 1) {
     Total total = kIsProduct;
-    for (Index i = 0; i < n; ++i) advance(total, i * stride);
+    for (Index start = 0; start < n; start += kGrain) {
+      if (start > 0) throwIfCancelled();
+      for (Index i = start; i < lesser(n, start + kGrain); ++i) advance(total, i * stride);
+    }
     return;
   }
   Total totals[kStrip];
   std::fill_n(totals, width, Total{kIsProduct});
+  CancelPacer pacer;
   for (Index i = 0; i < n; ++i) {
+    pacer.advance(width);
     for (Index column = 0; column < width; ++column) advance(totals[column], i * stride + column);
   }
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/cancel.h"
 #include "core/elements.h"
 #include "core/indices.h"
 #include "core/scratch.h"
@@ -21,18 +22,18 @@ struct Candidate {
 
 // Leaves the best k, in order, at the front of `kept`, which has room for `capacity` >= k. Whenever that fills up it is
 // cut back to the best k, and the worst of those then turns most later elements away with one comparison.
-template <class T>
-void keepBest(const T* x, Index n, Index k, Index capacity, Candidate<T>* kept) {
+template <class T, class Less>
+void keepBest(const T* x, Index n, Index k, Index capacity, Candidate<T>* kept, Less less) {
   Index count = 0;
   for (; count < capacity; ++count) kept[count] = {x[count], count};
   for (Index next = count; count > k;) {
-    std::nth_element(kept, kept + k - 1, kept + count);
+    std::nth_element(kept, kept + k - 1, kept + count, less);
     const T worst = kept[k - 1].value;
     for (count = k; next < n && count < capacity; ++next) {
       if (outranks(x[next], worst)) kept[count++] = {x[next], next};
     }
   }
-  std::sort(kept, kept + k);
+  std::sort(kept, kept + k, less);
 }
 
 }  // namespace
@@ -54,8 +55,13 @@ void topK(const Call& call) {
     const Index capacity = lesser(n, 2 * k + 8);
     parallelFor(k == 0 ? 0 : rows, grainFor(8 * n + 64 * k), [&](Index begin, Index end) {
       const Scratch<Candidate<T>> kept(capacity);
+      CancelPacer pacer;
+      const auto less = [&](const Candidate<T>& a, const Candidate<T>& b) {
+        pacer.advance(1);
+        return a < b;
+      };
       for (Index row = begin; row < end; ++row) {
-        keepBest(x.as<T>() + row * n, n, k, capacity, kept.data());
+        keepBest(x.as<T>() + row * n, n, k, capacity, kept.data(), less);
         for (Index i = 0; i < k; ++i) {
           values.as<T>()[row * k + i] = kept[i].value;
           indices.set(row * k + i, kept[i].position);

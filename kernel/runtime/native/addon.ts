@@ -14,6 +14,8 @@ interface Addon {
   readonly instructionSets: readonly string[]
   /** Chooses an instruction set by its index in `instructionSets`, and the number of threads. */
   readonly configure: (instructionSet: number, threads: number) => void
+  /** While another thread keeps this one shared element above 0, long kernels give up with CANCELLED. */
+  readonly setCancelFlag: (flag: Int32Array) => void
   /** The names in each C++ enum, in order. */
   readonly enums: Readonly<Record<string, readonly string[]>>
 }

@@ -1,6 +1,7 @@
 import { type DType, DTYPES } from '../../../shared/dtype.ts'
 import type { Shape } from '../../../shared/shape.ts'
 import { type ErrorCode, STATUS_CODES, TapescopeError } from '../errors.ts'
+import { hooks } from '../hooks.ts'
 import type { Storage } from '../storage.ts'
 import { addon } from './addon.ts'
 import { Kernel } from './enums.ts'
@@ -16,6 +17,14 @@ export interface Operand {
 // cost more than a small op. The layout is: kernel, input count, output count, parameter count, the parameters, and
 // then each operand's dtype, rank and sizes.
 const { frame, run } = addon
+
+let cancelFlag: Int32Array = new Int32Array(1)
+
+/** Long kernels stop while `flag[0]`, which is shared, is above 0. `hooks.poll` must then bring it back to 0. */
+export function cancelKernelsOn(flag: Int32Array): void {
+  addon.setCancelFlag(flag)
+  cancelFlag = flag
+}
 
 const NO_PARAMETERS: readonly number[] = []
 
@@ -50,7 +59,13 @@ export function launch(
   for (let index = 0; index < inputs.length; index++) end = describe(inputs[index], end)
   for (let index = 0; index < outputs.length; index++) end = describe(outputs[index], end)
   const failure = runOn(inputs, outputs) as { code: number; message: string } | undefined
-  if (failure !== undefined) throw new TapescopeError(STATUS_CODES[failure.code] as ErrorCode, failure.message)
+  if (failure === undefined) return
+  const code = STATUS_CODES[failure.code] as ErrorCode
+  if (code !== 'CANCELLED' || hooks.poll === undefined) throw new TapescopeError(code, failure.message)
+  // This throws if the interrupt is meant for the running code, and otherwise the kernel starts again.
+  do hooks.poll()
+  while (Atomics.load(cancelFlag, 0) > 0)
+  launch(kernel, inputs, outputs, parameters)
 }
 
 /** The same elements under another shape. */

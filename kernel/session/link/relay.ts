@@ -1,19 +1,26 @@
 // The kernel's second thread. It owns the pipe to the server, so messages flow while a cell holds the main thread.
 import { Socket } from 'node:net'
 import { workerData } from 'node:worker_threads'
+import type { KernelCommand } from '../../../shared/protocol/kernel.ts'
+import { forceStopIfStuck } from './force-stop.ts'
 import { frameReader, LINK_FD } from './frames.ts'
-import type { RelaySettings } from './server-link.ts'
+import { asksToStop, type RelaySettings } from './server-link.ts'
 
-const { port, attention, unsentBytes, tickMs } = workerData as RelaySettings
+const { port, attention, unheardStops, forceStop, unsentBytes, tickMs } = workerData as RelaySettings
 const pipe = new Socket({ fd: LINK_FD })
+
+function pass(command: KernelCommand): void {
+  if (asksToStop(command)) Atomics.add(unheardStops, 0, 1)
+  // It fails in a Node that was built with no inspector. The page then offers a restart.
+  if (command.type === 'interrupt') forceStopIfStuck(forceStop).catch(() => {})
+  port.postMessage(command)
+  Atomics.store(attention, 0, 1)
+  Atomics.notify(attention, 0)
+}
 
 pipe.on(
   'data',
-  frameReader((command) => {
-    port.postMessage(command)
-    Atomics.store(attention, 0, 1)
-    Atomics.notify(attention, 0)
-  }),
+  frameReader((command) => pass(command as KernelCommand)),
 )
 
 port.on('message', (frame: Uint8Array) => {
