@@ -147,7 +147,8 @@ export class Session implements ProbeHost {
         // A turn later, so that code which is running throws first, and the error has its line.
         run.abandon = () =>
           setImmediate(() => reject(run.forcedStop ?? new Interrupted('The run was stopped while it waited.')))
-        this.runs.run(run, evaluate).then(resolve, reject)
+        // On a stack of its own, so that this function outlives a stop by force.
+        queueMicrotask(() => void this.runs.run(run, evaluate).then(resolve, reject))
       })
     } catch (error) {
       const { output, frames } = this.errors.report(error, cell)

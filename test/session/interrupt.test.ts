@@ -19,7 +19,7 @@ beforeAll(async () => {
 afterAll(() => server.close())
 
 async function interrupt(setUp: string, endless: string) {
-  const cell = page.start(`${setUp}; console.log('started')\n${endless}`)
+  const cell = page.start(`${setUp}; console.log('started');\n${endless}`)
   await page.until(() => page.text(cell) === 'started')
   // Lets the code get past its last probe, and into the call.
   await new Promise((resolve) => setTimeout(resolve, 100))
