@@ -14,7 +14,8 @@ const LAYERS = [
   ['kernel/api'],
   ['kernel/debugger'],
   ['kernel/session'],
-  ['kernel/server', 'kernel/jupyter'],
+  ['kernel/server', 'kernel/offline'],
+  ['kernel/jupyter'],
   ['kernel/cli'],
 ]
 const FOLDERS = [...LAYERS.flat(), 'ui']

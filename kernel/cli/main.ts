@@ -37,6 +37,20 @@ export async function main(args: readonly string[]): Promise<void> {
       await run(file, options)
     })
 
+  program
+    .command('jupyter')
+    .description('use Tapescope from Jupyter')
+    .command('install')
+    .description('register the kernel with Jupyter, under the name tapescope')
+    .option('--prefix <dir>', 'install in DIR/share/jupyter, as for a virtual environment, and not for this user')
+    .action(async ({ prefix }: { prefix?: string }) => {
+      const { installKernelspec } = await import('../jupyter/install.ts')
+      const folder = await installKernelspec(prefix).catch((error: Error) => {
+        throw new CommandError(error.message)
+      })
+      console.log(`Installed the Jupyter kernel "tapescope" in ${folder}`)
+    })
+
   try {
     await program.parseAsync(args, { from: 'user' })
   } catch (error) {

@@ -10,6 +10,7 @@ import { ServerLink, TICK_MS } from './link/server-link.ts'
 const link = new ServerLink()
 const { Session } = await import('./session.ts')
 const { LiveDebugger } = await import('./live-debugger.ts')
+const { answerAboutCode } = await import('./completion.ts')
 const { engine } = await import('../runtime/native/addon.ts')
 const { cancelKernelsOn } = await import('../runtime/native/launch.ts')
 
@@ -57,6 +58,11 @@ function handle(command: KernelCommand): void {
     case 'debug':
       liveDebugger.handle(command.command)
       break
+    case 'code-question': {
+      const answer = answerAboutCode(command.question, new Map(session.scope.entries()))
+      outbox.post({ type: 'code-answer', id: command.id, answer })
+      break
+    }
     case 'tape-request':
       try {
         outbox.post({ type: 'tape-response', id: command.id, response: session.recorder.answer(command.request) })
@@ -71,7 +77,7 @@ function capture(name: 'stdout' | 'stderr'): void {
   const decoder = new StringDecoder()
   process[name].write = (chunk: string | Uint8Array, ...rest: unknown[]): boolean => {
     const text = typeof chunk === 'string' ? chunk : decoder.write(chunk)
-    if (text) outbox.post({ type: 'output', run: session.currentRun, output: { output_type: 'stream', name, text } })
+    if (text) session.show({ output_type: 'stream', name, text })
     const done = rest.at(-1)
     if (typeof done === 'function') process.nextTick(done)
     return true

@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { relative, sep } from 'node:path'
 import { setImmediate as nextTurn } from 'node:timers/promises'
-import type { MimeBundle, Output, RichOutput } from '../../shared/notebook/outputs.ts'
+import { isRich, type MimeBundle, type Output } from '../../shared/notebook/outputs.ts'
 import type { KernelEvent, RunRequest } from '../../shared/protocol/kernel.ts'
 import * as tf from '../api/index.ts'
 import { FlightRecorder } from '../debugger/index.ts'
@@ -38,6 +38,8 @@ class Interrupted extends Error {
 /** What the code of one execution shares, callbacks that fire after it included. */
 interface Run {
   readonly id: number
+  /** The cell that it ran. */
+  readonly source?: string
   isInterrupted: boolean
   /** Ends the wait for the run's code, which may be waiting for something that never comes. */
   abandon?: () => void
@@ -79,7 +81,12 @@ export class Session implements ProbeHost {
       this.recorder.noteSource(path, relative(options.folder, path).replaceAll(sep, '/'), text)
       return new Probes(this, path, sites)
     })
-    this.displays = new Displays((output) => this.show(output))
+    this.displays = new Displays({
+      isInteractive: options.attention !== undefined,
+      currentRun: () => this.runs.getStore() ?? this.latest,
+      show: (output) => this.emitOutput(output),
+      cutRecording: () => this.recorder.cutRecording(),
+    })
     this.cellContext = {
       declare: (names) => this.scope.declare(names),
       seal: (names) => this.scope.seal(names),
@@ -113,19 +120,23 @@ export class Session implements ProbeHost {
   }
 
   /** Runs a cell or a console input, and says whether it ended without an error. One runs at a time. */
-  async execute({ run: id, source, label, code, executionCount, node }: RunRequest): Promise<boolean> {
+  async execute({ run: id, source, label, code, executionCount, node, slider }: RunRequest): Promise<boolean> {
     // The request may have been served from the middle of an earlier cell's callback, which must finish first.
     // An interrupt that comes meanwhile still applies to this run.
-    const run: Run = (this.latest = { id, isInterrupted: false, abandon: () => {} })
+    const run: Run = (this.latest = { id, source, isInterrupted: false, abandon: () => {} })
     await nextTurn()
     const clock = (): number => performance.now() - this.pausedMs
     const start = clock()
-    const emitOutput = (output: Output): void => this.options.emit({ type: 'output', run: id, output })
+    const move = slider && this.displays.sliders.move(slider, id)
+    const emitOutput = (output: Output): void =>
+      move ? void move.call.add(output) : this.options.emit({ type: 'output', run: id, output })
     let toOriginal: UserSource['toOriginal'] = (position) => position
     const cell: UserSource = { label, text: code, toOriginal: (position) => toOriginal(position) }
 
     const evaluate = async (): Promise<void> => {
       this.stopIfInterrupted()
+      if (slider) return move?.perform()
+      this.displays.sliders.release(source)
       const compiled = compileCell(code)
       const url = `tapescope-cell-${id}`
       toOriginal = positionMapper(compiled.rewrites)
@@ -141,7 +152,8 @@ export class Session implements ProbeHost {
 
     let failure: { errorLine: number | undefined } | undefined
     this.recorder.beginRun({ source, label })
-    this.recorder.noteSource(source, label, code)
+    if (slider) this.recorder.forgetRepeats()
+    else this.recorder.noteSource(source, label, code)
     try {
       await new Promise<void>((resolve, reject) => {
         // A turn later, so that code which is running throws first, and the error has its line.
@@ -156,6 +168,7 @@ export class Session implements ProbeHost {
       failure = { errorLine: frames.find((frame) => frame.source === cell)?.position.line }
     }
     run.abandon = undefined
+    move?.call.end()
     this.recorder.endRun()
     this.flush()
     this.options.emit({ type: 'finished', run: id, ok: !failure, milliseconds: clock() - start, ...failure })
@@ -250,7 +263,12 @@ export class Session implements ProbeHost {
   /** Shows an error that no cell was waiting for, under the cell whose callback threw it. */
   reportUncaught(error: unknown): void {
     if (error instanceof Interrupted) return
-    this.options.emit({ type: 'output', run: this.currentRun, output: this.errors.report(error).output })
+    this.show(this.errors.report(error).output)
+  }
+
+  /** Adds an output where the calling code's outputs go. */
+  show(output: Output): void {
+    this.displays.show(output)
   }
 
   /** Sends the live displays that have changed. Call it at a steady pace. */
@@ -260,9 +278,10 @@ export class Session implements ProbeHost {
     if (this.paused === undefined && ++this.ticksSinceOp === QUIET_TICKS) this.recorder.flush()
   }
 
-  private show(output: RichOutput): (data: MimeBundle) => void {
+  private emitOutput(output: Output): (data: MimeBundle) => void {
     const run = this.currentRun
+    const displayId = (isRich(output) && output.transient?.displayId) || ''
     this.options.emit({ type: 'output', run, output })
-    return (data) => this.options.emit({ type: 'display-updated', run, displayId: output.transient!.displayId!, data })
+    return (data) => this.options.emit({ type: 'display-updated', run, displayId, data })
   }
 }

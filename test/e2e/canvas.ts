@@ -22,6 +22,7 @@ export async function watchCanvas(page: Page) {
   const texts = async () => (await painted.jsonValue()).map(({ text }) => text)
   return {
     texts,
+    placeOf: async (name: string) => (await painted.jsonValue()).find(({ text }) => text === name),
     async click(name: string) {
       await expect.poll(texts, PATIENTLY).toContain(name)
       const { x, y } = (await painted.jsonValue()).find(({ text }) => text === name)!

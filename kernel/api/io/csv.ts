@@ -85,6 +85,11 @@ class ParsedCsv implements CsvTable {
     return cellsOf(this.#table.rows, this.#indexOf(name)).map((cell) => cell.normalize())
   }
 
+  /** By position, because names may repeat. */
+  cell(row: number, column: number): string {
+    return this.#table.rows[row].cells[column] ?? ''
+  }
+
   tensor(names?: string | readonly string[], dtype: DType = 'float32'): Tensor {
     if (!isDType(dtype))
       throw this.#error(`The dtype must be one of ${DTYPES.join(', ')}, not ${describeValue(dtype)}.`)
@@ -178,6 +183,11 @@ class ParsedCsv implements CsvTable {
       `In row ${number}, column ${quote(this.#table.columns[column])}, ${quote(cells[column])} ${fault}`,
     )
   }
+}
+
+/** For showing a table. */
+export function isCsvTable(value: unknown): value is CsvTable & { cell(row: number, column: number): string } {
+  return value instanceof ParsedCsv
 }
 
 /** `call` starts the messages of the errors that the table's methods throw later. */

@@ -17,8 +17,8 @@ const MAX_BINS = 40
 const HEATMAP_SIDE = 128
 
 /** Seven digits are all that a float32 has, and more than a screen shows. */
-function rounded(value: number): number | null {
-  return Number.isFinite(value) ? Number(value.toPrecision(7)) : null
+function rounded(value: number, digits: number = 7): number | null {
+  return Number.isFinite(value) ? Number(value.toPrecision(digits)) : null
 }
 
 function select({ name, x, y }: Series, indices: number[]): DrawnSeries {
@@ -84,9 +84,13 @@ export function histogramsOf(all: readonly Series[]): DrawnSeries[] {
 }
 
 /** Averages blocks. One with a value that is not finite shows as such. */
-export function shrinkHeatmap({ name, y, columns }: Series): HeatmapPlot['maps'][number] {
+export function shrinkHeatmap(
+  { name, y, columns }: { name: string; y: ArrayLike<number | bigint>; columns: number },
+  side: number = HEATMAP_SIDE,
+  digits?: number,
+): HeatmapPlot['maps'][number] {
   const height = columns === 0 ? 0 : y.length / columns
-  const [down, across] = [Math.ceil(height / HEATMAP_SIDE), Math.ceil(columns / HEATMAP_SIDE)]
+  const [down, across] = [Math.ceil(height / side), Math.ceil(columns / side)]
   const rows: (number | null)[][] = []
   for (let top = 0; top < height; top += down) {
     const cells: (number | null)[] = []
@@ -94,8 +98,8 @@ export function shrinkHeatmap({ name, y, columns }: Series): HeatmapPlot['maps']
       const [bottom, right] = [Math.min(top + down, height), Math.min(left + across, columns)]
       let sum = 0
       for (let row = top; row < bottom; row++)
-        for (let column = left; column < right; column++) sum += y[row * columns + column]
-      cells.push(rounded(sum / ((bottom - top) * (right - left))))
+        for (let column = left; column < right; column++) sum += Number(y[row * columns + column])
+      cells.push(rounded(sum / ((bottom - top) * (right - left)), digits))
     }
     rows.push(cells)
   }

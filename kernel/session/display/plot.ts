@@ -3,7 +3,9 @@ import type { MimeBundle } from '../../../shared/notebook/outputs.ts'
 import { describeValue, invalid } from '../../runtime/errors.ts'
 import { Tensor, typeOf } from '../../runtime/tensor.ts'
 import { valuesOf } from '../../runtime/values.ts'
+import { checkOptions } from './options.ts'
 import { histogramsOf, type Series, shrinkHeatmap, thinLine, thinScatter } from './plot-reduction.ts'
+import { plotAsSvg } from './plot-svg.ts'
 import { plotAsText } from './plot-text.ts'
 
 type Value = number | bigint | Tensor
@@ -62,8 +64,7 @@ export class PlotState {
   private readonly series: Map<string, Series> = new Map()
 
   constructor(data: PlotData, options: PlotOptions) {
-    const unknown = Object.keys(options).find((key) => !['x', 'kind', 'log'].includes(key))
-    if (unknown !== undefined) throw invalid(`plot: there is no option "${unknown}". The options are x, kind and log.`)
+    checkOptions('plot', options, ['x', 'kind', 'log'])
     this.kind = options.kind ?? 'line'
     this.log = Boolean(options.log)
     if (!KINDS.includes(this.kind)) {
@@ -98,7 +99,7 @@ export class PlotState {
   render(): MimeBundle {
     const series = [...this.series.values()]
     const display = this.reduce(series)
-    return { [PLOT_MIME]: display, 'text/plain': plotAsText(series, display) }
+    return { [PLOT_MIME]: display, 'image/svg+xml': plotAsSvg(display), 'text/plain': plotAsText(series, display) }
   }
 
   /** The width of a heatmap's rows. For other kinds it only checks the shape. */
@@ -118,7 +119,7 @@ export class PlotState {
 
   private reduce(series: Series[]): PlotDisplay {
     const { kind, log } = this
-    if (kind === 'heatmap') return { kind, maps: series.map(shrinkHeatmap) }
+    if (kind === 'heatmap') return { kind, maps: series.map((it) => shrinkHeatmap(it)) }
     if (kind === 'histogram') return { kind, log, series: histogramsOf(series) }
     return { kind, log, series: series.map(kind === 'line' ? thinLine : thinScatter) }
   }

@@ -7,11 +7,15 @@ import { formatShape, sizeOf } from '../../../shared/shape.ts'
 import { histogramOf, statisticsOf } from '../../runtime/native/statistics.ts'
 import { Tensor } from '../../runtime/tensor.ts'
 import { valuesOf } from '../../runtime/values.ts'
+import { shrinkHeatmap } from './plot-reduction.ts'
+import { renderTable, tableOf } from './table.ts'
 import { TensorSpans } from './tensor-spans.ts'
 
 export type Description = Pick<RichOutput, 'data' | 'transient'>
 
 const HISTOGRAM_BINS = 32
+/** A heatmap is saved with each tensor that is shown, so it is coarser than a plot's. */
+const [HEATMAP_SIDE, HEATMAP_DIGITS] = [48, 4]
 const PREVIEW_ELEMENTS = 12
 const NESTED_PREVIEW_ELEMENTS = 6
 
@@ -34,6 +38,16 @@ function previewOf(tensor: Tensor, limit: number): string {
     return `[${parts.join(', ')}]`
   }
   return tensor.size === 0 ? '[]' : format(0, 0)
+}
+
+function heatmapOf(tensor: Tensor): Pick<TensorDisplay, 'heatmap'> {
+  const { dims, dtype } = tensor
+  const axes = [...dims.keys()].filter((axis) => dims[axis] > 1).slice(-2)
+  if (axes.length < 2 || tensor.size === 0) return {}
+  const storage = tensor.storage.subarray(0, dims[axes[0]] * dims[axes[1]])
+  const name = dims.length === 2 ? '' : `[${dims.map((_, axis) => (axes.includes(axis) ? ':' : 0)).join(', ')}]`
+  const y = valuesOf({ dtype, dims: [storage.length], storage })
+  return { heatmap: shrinkHeatmap({ name, y, columns: dims[axes[1]] }, HEATMAP_SIDE, HEATMAP_DIGITS) }
 }
 
 function describeTensor(tensor: Tensor): TensorDisplay {
@@ -72,11 +86,24 @@ function inspectWithBriefTensors(value: unknown, colors: boolean, spans?: Tensor
   }
 }
 
+function cellText(value: unknown): string {
+  if (value instanceof Tensor) return previewOf(value, 1)
+  if (Array.isArray(value)) return `[${value.map(cellText).join(', ')}]`
+  return typeof value === 'number' && !Number.isInteger(value) ? String(Number(value.toPrecision(7))) : String(value)
+}
+
 /** `display` shows a string as it is, and a result has quotes. Only the console has colours: a cell's text is saved. */
 export function describe(value: unknown, place: 'display' | 'cell' | 'console'): Description {
   if (value instanceof Tensor) {
-    const data = { [TENSOR_MIME]: describeTensor(value), 'text/plain': value.toString() }
+    const data = { [TENSOR_MIME]: { ...describeTensor(value), ...heatmapOf(value) }, 'text/plain': value.toString() }
     return { data, transient: { tensorId: value.id } }
+  }
+  const table = tableOf(value, cellText)
+  // Where only text can be shown, an array that is a result stays as JavaScript writes it.
+  const isArrayResult = Array.isArray(value) && place !== 'display'
+  if (table && !isArrayResult) return { data: renderTable(table) }
+  if (table && place === 'cell') {
+    return { data: { ...renderTable(table), 'text/plain': clipText(inspectWithBriefTensors(value, false)) } }
   }
   const isVerbatim = typeof value === 'string' && place === 'display'
   if (isVerbatim || place === 'console') {
