@@ -22,8 +22,8 @@ TAPESCOPE_ENUM(Kernel, Map, Cast, Reduce, ArgReduce, Scan, TopK, Softmax, CrossE
 TAPESCOPE_ENUM(MapOp,
                // One input.
                Abs, Neg, Sign, Square, Sqrt, Rsqrt, Reciprocal, Exp, Expm1, Log, Log1p, Sin, Cos, Tan, Asin, Acos, Atan,
-               Sinh, Cosh, Tanh, Asinh, Acosh, Atanh, Erf, Floor, Ceil, Round, IsNan, IsInf, IsFinite, LogicalNot,
-               Sigmoid, Softplus, Softsign, Relu, Relu6, LeakyRelu, Elu, Selu,
+               Sinh, Cosh, Tanh, Asinh, Acosh, Atanh, Erf, Erfc, Floor, Ceil, Round, IsNan, IsInf, IsFinite,
+               LogicalNot, Sigmoid, Softplus, Softsign, Relu, Relu6, LeakyRelu, Elu, Selu,
                // Two inputs.
                AddV2, Sub, Mul, RealDiv, DivNoNan, FloorDiv, FloorMod, Pow, Maximum, Minimum, SquaredDifference, Atan2,
                Xlogy, Xdivy, Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual, LogicalAnd, LogicalOr, TanhGrad,

@@ -56,6 +56,10 @@ export const Erf: Op = unary('Erf', tex`\operatorname{erf}(#0)`, [
   tex`\frac{2}{\sqrt{\pi}} e^{-#0^2}`,
   (g, x) => mul(mul(g, 2 / Math.sqrt(Math.PI)), call(Exp, neg(square(x)))),
 ])
+export const Erfc: Op = unary('Erfc', tex`\operatorname{erfc}(#0)`, [
+  tex`-\frac{2}{\sqrt{\pi}} e^{-#0^2}`,
+  (g, x) => mul(mul(g, -2 / Math.sqrt(Math.PI)), call(Exp, neg(square(x)))),
+])
 
 // TensorFlow's step functions disagree: the gradient of sign is zero, and the others have none.
 export const Sign: Op = unary('Sign', tex`\operatorname{sign}(#0)`, ['0', (g) => zerosLike(g)], { types: SIGNED })

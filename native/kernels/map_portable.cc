@@ -69,6 +69,7 @@ auto ofFloats([[maybe_unused]] T x, [[maybe_unused]] T y) {
   if constexpr (kOp == Op::Acosh) return std::acosh(x);
   if constexpr (kOp == Op::Atanh) return std::atanh(x);
   if constexpr (kOp == Op::Erf) return std::erf(x);
+  if constexpr (kOp == Op::Erfc) return std::erfc(x);
   if constexpr (kOp == Op::IsNan) return uint8_t{x != x};
   if constexpr (kOp == Op::IsInf) return uint8_t{std::fabs(x) > std::numeric_limits<T>::max()};
   if constexpr (kOp == Op::IsFinite) return uint8_t{std::fabs(x) <= std::numeric_limits<T>::max()};

@@ -11,6 +11,14 @@ function erf(x: number) {
   return (2 / Math.sqrt(Math.PI)) * Math.exp(-x * x) * total
 }
 
+/** In the tail, where 1 - erf has no digits left, Laplace's continued fraction. */
+function erfc(x: number) {
+  if (!(x > 1)) return 1 - erf(x)
+  let denominator = x
+  for (let n = 400; n > 0; n--) denominator = x + n / 2 / denominator
+  return Math.exp(-x * x) / Math.sqrt(Math.PI) / denominator
+}
+
 const sigmoid = (x: number) => (x < 0 ? Math.exp(x) / (1 + Math.exp(x)) : 1 / (1 + Math.exp(-x)))
 
 type Rule = (x: number, y: number, z: number) => number | boolean
@@ -41,6 +49,7 @@ export const MAP_RULES: Record<keyof typeof MapOp, Rule> = {
   Acosh: Math.acosh,
   Atanh: Math.atanh,
   Erf: erf,
+  Erfc: erfc,
   Floor: Math.floor,
   Ceil: Math.ceil,
   Round: (x) => (Math.abs(x % 1) === 0.5 ? 2 * Math.round(x / 2) : Math.round(x)),

@@ -73,7 +73,7 @@ const EQUATIONS: [string, ...number[][]][] = [
 // prettier-ignore
 export const CASES: Case[] = [
   ...[[], [0, 2], [17]].flatMap((shape) => [
-    ...each('Abs Neg Sign Square Exp Expm1 Sin Cos Atan Sinh Cosh Tanh Asinh Erf Floor Ceil Round', () => [real(shape)]),
+    ...each('Abs Neg Sign Square Exp Expm1 Sin Cos Atan Sinh Cosh Tanh Asinh Erf Erfc Floor Ceil Round', () => [real(shape)]),
     ...each('Sigmoid Softplus Softsign Relu LeakyRelu Elu Selu IsNan IsInf IsFinite', () => [real(shape)]),
     ...each('Identity Copy StopGradient ZerosLike OnesLike Shape', () => [real(shape)]),
     ...each('Sqrt Rsqrt Reciprocal Log Log1p', () => [positive(shape)]),

@@ -33,9 +33,9 @@ const KERNELS = [
 // prettier-ignore
 const MAP_OPS = [
   'Abs', 'Neg', 'Sign', 'Square', 'Sqrt', 'Rsqrt', 'Reciprocal', 'Exp', 'Expm1', 'Log', 'Log1p', 'Sin', 'Cos', 'Tan',
-  'Asin', 'Acos', 'Atan', 'Sinh', 'Cosh', 'Tanh', 'Asinh', 'Acosh', 'Atanh', 'Erf', 'Floor', 'Ceil', 'Round', 'IsNan',
-  'IsInf', 'IsFinite', 'LogicalNot', 'Sigmoid', 'Softplus', 'Softsign', 'Relu', 'Relu6', 'LeakyRelu', 'Elu', 'Selu',
-  'AddV2', 'Sub', 'Mul', 'RealDiv', 'DivNoNan', 'FloorDiv', 'FloorMod', 'Pow', 'Maximum', 'Minimum',
+  'Asin', 'Acos', 'Atan', 'Sinh', 'Cosh', 'Tanh', 'Asinh', 'Acosh', 'Atanh', 'Erf', 'Erfc', 'Floor', 'Ceil', 'Round',
+  'IsNan', 'IsInf', 'IsFinite', 'LogicalNot', 'Sigmoid', 'Softplus', 'Softsign', 'Relu', 'Relu6', 'LeakyRelu', 'Elu',
+  'Selu', 'AddV2', 'Sub', 'Mul', 'RealDiv', 'DivNoNan', 'FloorDiv', 'FloorMod', 'Pow', 'Maximum', 'Minimum',
   'SquaredDifference', 'Atan2', 'Xlogy', 'Xdivy', 'Equal', 'NotEqual', 'Less', 'LessEqual', 'Greater', 'GreaterEqual',
   'LogicalAnd', 'LogicalOr', 'TanhGrad', 'SigmoidGrad', 'SqrtGrad', 'RsqrtGrad', 'ReciprocalGrad', 'ReluGrad',
   'Relu6Grad', 'LeakyReluGrad', 'EluGrad', 'SeluGrad', 'SoftplusGrad', 'SoftsignGrad', 'SelectV2', 'ClipByValue',
