@@ -268,3 +268,10 @@ test('a writer takes the values that a variable has at the call', async () => {
   await writing
   expect((await tf.io.readNpz('test://file')).w.arraySync()).toEqual([1, 2])
 })
+
+test('the names in a .npz file are keys, whatever they look like', async () => {
+  const names = ['x:0', '/layer/w', '../up', 'a\\b', 'é']
+  const small = fixtureBytes('scalar.npy')
+  const archive = zipSync(Object.fromEntries(names.map((name) => [`${name}.npy`, small])))
+  expect(Object.keys(await tf.io.readNpz(fileOf(archive)))).toEqual(names)
+})

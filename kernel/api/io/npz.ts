@@ -16,9 +16,18 @@ const NOT_CONTENT = /\/$|^__MACOSX\/|(^|\/)\.DS_Store$/
 async function openArchive(bytes: Uint8Array): Promise<{ archive: ZipFile; entries: Entry[] }> {
   const { default: yauzl } = await import('yauzl')
   try {
-    const archive = await yauzl.fromBufferPromise(bytesOf(bytes))
+    // Left to decode names, yauzl refuses those that look like paths, such as `x:0` and `/w`. Here they are only keys.
+    const archive = await yauzl.fromBufferPromise(bytesOf(bytes), { decodeStrings: false })
     const entries: Entry[] = []
-    for await (const entry of archive.eachEntry()) if (!NOT_CONTENT.test(entry.fileName)) entries.push(entry)
+    for await (const entry of archive.eachEntry()) {
+      entry.fileName = yauzl.getFileNameLowLevel(
+        entry.generalPurposeBitFlag,
+        entry.fileNameRaw,
+        entry.extraFields,
+        true,
+      )
+      if (!NOT_CONTENT.test(entry.fileName)) entries.push(entry)
+    }
     return { archive, entries }
   } catch (error) {
     throw damaged(`The archive is cut short or corrupt: ${quote((error as Error).message, 160)}.`)
