@@ -1,6 +1,8 @@
 import { existsSync, realpathSync, statSync } from 'node:fs'
 import { basename, dirname, resolve } from 'node:path'
 import open from 'open'
+import { provideReadyNotebook } from '../server/files/actions.ts'
+import { opensAs } from '../server/files/openers.ts'
 import { provideWelcome } from '../server/served-folder.ts'
 import { type RunningServer, startServer } from '../server/server.ts'
 import { CommandError } from './command-error.ts'
@@ -15,7 +17,7 @@ export interface ServeOptions {
   readonly token?: string
 }
 
-function locate(given: string): { root: string; notebook: string; tape?: Buffer } {
+async function locate(given: string): Promise<{ root: string; notebook: string; tape?: Buffer }> {
   const path = existsSync(given) ? realpathSync(given) : resolve(given)
   const stats = statSync(path, { throwIfNoEntry: false })
   if (stats?.isDirectory()) {
@@ -26,6 +28,12 @@ function locate(given: string): { root: string; notebook: string; tape?: Buffer 
     }
   }
   if (isTapePath(given)) return { root: dirname(path), notebook: basename(given), tape: readTape(given) }
+  if (stats && opensAs(path) === 'open') {
+    const notebook = await provideReadyNotebook(dirname(path), basename(path)).catch((error: Error) => {
+      throw new CommandError(`${given} cannot be opened: ${error.message}`)
+    })
+    return { root: dirname(path), notebook: basename(notebook) }
+  }
   if (!/\.ipynb$/i.test(path)) {
     const advice = /\.m?[jt]s$/.test(path) ? ` To run it, use "tapescope run ${given}".` : ''
     throw new CommandError(stats ? `${given} is not a notebook.${advice}` : `There is no folder named ${given}.`)
@@ -36,7 +44,7 @@ function locate(given: string): { root: string; notebook: string; tape?: Buffer 
 
 /** Serves until the process is told to stop. */
 export async function serve(path: string, options: ServeOptions): Promise<RunningServer> {
-  const { root, notebook, tape } = locate(path)
+  const { root, notebook, tape } = await locate(path)
   const ports = options.port === undefined ? USUAL_PORTS : [options.port]
   const server = await startServer({ root, notebook, tape, ports, token: options.token }).catch(
     (error: NodeJS.ErrnoException) => {

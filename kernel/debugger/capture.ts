@@ -95,7 +95,7 @@ export class Capture implements Recorder {
 
   variableCreated(variable: Variable, initial: Tensor): void {
     variable.provenance = this.provenance(Origin.Variable)
-    if (variable.hasGivenName) nameTensor(variable, variable.name)
+    if (variable.label !== undefined) nameTensor(variable, variable.label)
     else this.hasNewVariables = true
     if (this.bytesUntilCheck <= 0) this.check()
     this.append({ kind: 'initialized', tensor: frozen(variable), from: initial, site: sites.current })

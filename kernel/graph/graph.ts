@@ -54,6 +54,8 @@ function checkNames(role: string, names: unknown): readonly string[] {
 export class Graph {
   /** What the graph is called in the debugger. */
   name: string = 'graph'
+  /** The names in `inputMap` that matched nothing in the latest import. */
+  unusedMappings: readonly string[] = []
   /** Set where the results are not simply the tensors that nothing uses. @internal */
   results: readonly Endpoint[] | undefined = undefined
   /** @internal */
@@ -222,6 +224,12 @@ export class Graph {
     this.list.push(node)
     this.byName.set(node.name, node)
     return node
+  }
+
+  /** Takes back the nodes from this position on. @internal */
+  truncate(length: number): void {
+    this.slots = this.list[length]?.firstSlot ?? this.slots
+    for (const { name } of this.list.splice(length)) this.byName.delete(name)
   }
 
   private addChecked(

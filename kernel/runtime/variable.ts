@@ -18,9 +18,11 @@ export class Variable<out R extends Rank = AnyRank> extends Tensor<R> {
   readonly serial: number = nextSerial++
   /** @internal */
   readonly hasGivenName: boolean
+  /** What the debugger calls it, if that is not left to the code. @internal */
+  readonly label: string | undefined
 
   /** @internal */
-  constructor(initial: Tensor, trainable: boolean, name: string | undefined) {
+  constructor(initial: Tensor, trainable: boolean, name: string | undefined, label: string | undefined = name) {
     if (!(initial instanceof Tensor) || typeof trainable !== 'boolean') {
       throw invalid('Make a variable with tf.variable(initial), not with new.')
     }
@@ -29,6 +31,7 @@ export class Variable<out R extends Rank = AnyRank> extends Tensor<R> {
     this.trainable = trainable
     this.name = name ?? String(this.serial)
     this.hasGivenName = name !== undefined
+    this.label = label
     hooks.recorder?.variableCreated(this, settled(initial))
   }
 

@@ -88,8 +88,9 @@ function remove(notebooks: OpenNotebooks, path: string): string {
 export async function provideReadyNotebook(root: string, name: string): Promise<string> {
   const ready = readyNotebookFor(name)
   if (ready === undefined) throw new Error('no notebook is made for a file of this kind')
-  if (!statSync(resolveTarget(root, name)).isFile()) throw new Error('it is not a file')
-  const cells = ready(basename(name)).map(({ type, source }) => newCell(newCellId(), type, source))
+  const file = resolveTarget(root, name)
+  if (!statSync(file).isFile()) throw new Error('it is not a file')
+  const cells = ready(basename(name), file).map(({ type, source }) => newCell(newCellId(), type, source))
   const path = resolveNotebook(root, `${name}.ipynb`)
   await writeFile(path, serializeNotebook({ ...newNotebook(), cells }), { flag: 'wx' }).catch(
     (error: NodeJS.ErrnoException) => {

@@ -2,13 +2,18 @@
 import { extname } from 'node:path'
 import type { CellType } from '../../../shared/notebook/document.ts'
 import type { OpensAs } from '../../../shared/protocol/files.ts'
+import { graphDefNotebook } from './graph-def-notebook.ts'
 
 /** The cells of a notebook that is made beside a file to work with it. `name` is the file's, with no folder. */
-export type ReadyNotebook = (name: string) => readonly { readonly type: CellType; readonly source: string }[]
+export type ReadyNotebook = (
+  name: string,
+  path: string,
+) => readonly { readonly type: CellType; readonly source: string }[]
 
 const OPENERS: Readonly<Record<string, Exclude<OpensAs, 'open'> | ReadyNotebook>> = {
   '.ipynb': 'notebook',
   '.tape': 'tape',
+  '.pb': graphDefNotebook,
 }
 
 export function opensAs(name: string): OpensAs | undefined {
