@@ -1,6 +1,7 @@
 import type { ReactElement } from 'react'
 import { NONE, Origin, Phase } from '../../../shared/recording/format.ts'
 import type { History } from '../../../shared/recording/history.ts'
+import { ExperimentButtons } from '../experiments/Experiments.tsx'
 import type { Shown } from '../state/store.ts'
 import { BackwardStep } from './BackwardStep.tsx'
 import { FanOut } from './FanOut.tsx'
@@ -83,6 +84,7 @@ export function Derivation(props: { shown: Shown; value: number; element: number
         </p>
       )}
       {settings !== '' && <p>{settings}</p>}
+      <ExperimentButtons shown={shown} />
     </section>
   )
 }

@@ -5,6 +5,7 @@ import type { ElementWindow } from '../../../shared/recording/messages.ts'
 import { formatShape } from '../../../shared/shape.ts'
 import { formatNumber } from '../format.ts'
 import { type Shown, useTape } from '../state/store.ts'
+import { IndexInputs } from './IndexInputs.tsx'
 import { useWindow } from './use-elements.ts'
 import './elements.css'
 
@@ -60,26 +61,11 @@ export function Elements({ shown, value, time, element, onPick }: Props): ReactE
       (index, axis) => index + (axis === rank - 1 ? at % columns : axis === rank - 2 ? Math.floor(at / columns) : 0),
     ),
   )
-  const move = (axis: number, index: number): void =>
-    onPick(element.with(axis, Math.max(0, Math.min(shape[axis] - 1, Math.trunc(index) || 0))))
   return (
     <section className="inspector-elements" aria-label="Elements">
       <h3>
         Element
-        {shape.map((size, axis) => (
-          <input
-            key={axis}
-            className="input"
-            type="number"
-            aria-label={`Index on axis ${axis}`}
-            title={`0 to ${size - 1}`}
-            min={0}
-            max={size - 1}
-            value={element[axis]}
-            onFocus={(event) => event.target.select()}
-            onChange={(event) => move(axis, event.target.valueAsNumber)}
-          />
-        ))}
+        <IndexInputs shape={shape} element={element} onPick={onPick} />
         {!isEnlarged && (
           <button
             className="tape-link inspector-enlarge"

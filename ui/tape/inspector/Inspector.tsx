@@ -1,6 +1,8 @@
 import type { ReactElement } from 'react'
 import { NONE } from '../../../shared/recording/format.ts'
 import { sizeOf } from '../../../shared/shape.ts'
+import { Experiments } from '../experiments/Experiments.tsx'
+import { useExperiments } from '../experiments/store.ts'
 import { Paths } from '../paths/Paths.tsx'
 import { pickElement, usePickedElement } from '../state/picked.ts'
 import { type Shown, useTape } from '../state/store.ts'
@@ -25,10 +27,11 @@ function Selected({ shown, value }: { shown: Shown; value: number }): ReactEleme
 
 export function Inspector({ shown }: { shown: Shown }): ReactElement {
   const selected = useTape((state) => state.selected)
+  const open = useExperiments((state) => (shown.source.isFile ? undefined : state.open))
   return (
     <div className="inspector" role="group" aria-label="Inspector">
       {selected === NONE ? <Overview shown={shown} /> : <Selected shown={shown} value={selected} />}
-      <Paths shown={shown} />
+      {open === undefined ? <Paths shown={shown} /> : <Experiments shown={shown} open={open} />}
     </div>
   )
 }

@@ -1,5 +1,6 @@
 import type { ReactElement } from 'react'
 import { NONE } from '../../../shared/recording/format.ts'
+import { ExperimentButtons } from '../experiments/Experiments.tsx'
 import { formatGradient, formatValue } from '../format.ts'
 import type { Shown } from '../state/store.ts'
 import { targetName } from './tex.ts'
@@ -8,7 +9,8 @@ import { ValueLink } from './ValueLink.tsx'
 const MAX_ROWS = 200
 
 /** What a recording came to, for when nothing is selected: the gradients that were asked for, or else the results. */
-export function Overview({ shown: { history, summaries } }: { shown: Shown }): ReactElement {
+export function Overview({ shown }: { shown: Shown }): ReactElement {
+  const { history, summaries } = shown
   const { pass, graph, recording } = history
   const named = (): number[] =>
     Array.from(graph.values.slice(-MAX_ROWS)).filter((it) => recording.values.name[it] !== NONE)
@@ -40,6 +42,7 @@ export function Overview({ shown: { history, summaries } }: { shown: Shown }): R
           </tbody>
         </table>
         {all.length > MAX_ROWS && <p>And {all.length - MAX_ROWS} more.</p>}
+        <ExperimentButtons shown={shown} />
       </section>
       <section className="inspector-statistics">
         <h3>Look closer</h3>
