@@ -1,4 +1,5 @@
 /** The backward pass: plan which entries lie between the targets and the sources, then run their rules, last first. */
+import { Reason } from '../../shared/recording/placement.ts'
 import { add, onesLike, sumTo, zerosLike } from '../ops/algebra.ts'
 import { Copy } from '../ops/identity.ts'
 import { apply } from '../runtime/dispatch.ts'
@@ -92,7 +93,7 @@ type Gradients = (Tensor | undefined)[]
 
 function accumulate(gradients: Gradients, slot: number, value: Tensor): Tensor {
   const earlier = gradients[slot]
-  const total = earlier === undefined ? value : onDevice(earlier.home, () => add(earlier, value))
+  const total = earlier === undefined ? value : onDevice(earlier.home, () => add(earlier, value), Reason.Gradient)
   gradients[slot] = total
   return total
 }
@@ -139,7 +140,7 @@ export function runBackward(
     const seed =
       given?.home === target.home
         ? given
-        : onDevice(target.home, () => (given ? apply(Copy, [given]) : onesLike(target)))
+        : onDevice(target.home, () => (given ? apply(Copy, [given]) : onesLike(target)), Reason.Gradient)
     hooks.recorder?.seeded(target, seed)
     accumulate(gradients, plan.targets[index], seed)
   })
@@ -147,7 +148,7 @@ export function runBackward(
   for (let step = plan.steps.pop(); step !== undefined; step = plan.steps.pop()) {
     const current = step
     if (current.outputs.every((slot) => gradients[slot] === undefined)) continue
-    onDevice(current.call.device, () => runStep(current, gradients))
+    onDevice(current.call.device, () => runStep(current, gradients), Reason.Gradient)
     for (const slot of current.outputs) if (slot >= plan.sourceSlots) gradients[slot] = undefined
   }
   return plan.sources.map((slot) => gradients[slot] ?? null)

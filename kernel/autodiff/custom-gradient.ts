@@ -6,7 +6,7 @@ import { announce, apply, readVariable, settled } from '../runtime/dispatch.ts'
 import { badState, describeValue, invalid } from '../runtime/errors.ts'
 import { type Observer, observers, withObservers } from '../runtime/observers.ts'
 import type { JvpRule, Op } from '../runtime/op.ts'
-import { currentDevice } from '../runtime/placement.ts'
+import { currentPlacement } from '../runtime/placement.ts'
 import { recordDraws, replayDraws } from '../runtime/random.ts'
 import { prepareOp } from '../runtime/registry.ts'
 import { runSynchronously } from '../runtime/scope.ts'
@@ -49,7 +49,8 @@ function claim(
   const outputs = results.map((result) => viewOf(result))
   // Not enumerable, so that whoever lists the attrs finds only data.
   const attrs = Object.defineProperty({}, 'backward', { value: backward })
-  announce({ op, inputs: [...inputs, ...variables.map(readVariable)], outputs, attrs, device: currentDevice() })
+  const { device, reason } = currentPlacement()
+  announce({ op, inputs: [...inputs, ...variables.map(readVariable)], outputs, attrs, device, reason })
   return outputs
 }
 

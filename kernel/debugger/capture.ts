@@ -74,7 +74,7 @@ export class Capture implements Recorder {
     for (let index = 0; index < outputs.length; index++) {
       const output = outputs[index]
       output.provenance = this.provenance(Origin.Op)
-      if (inputs.length === 0 || output.storage !== inputs[0].storage) bytes += output.storage.byteLength
+      if (inputs.length === 0 || output.contents !== inputs[0].contents) bytes += output.contents.byteLength
       else if (inputs[0].owner !== undefined) this.steps.viewed(call)
     }
     if (this.bytesUntilCheck <= 0) this.check()
@@ -85,7 +85,7 @@ export class Capture implements Recorder {
   created(tensor: Tensor, kind: LeafKind): void {
     tensor.provenance = this.provenance(kind === 'data' ? Origin.Data : Origin.Literal)
     if (this.bytesUntilCheck <= 0) this.check()
-    this.append({ kind: 'created', tensor }, tensor.storage.byteLength)
+    this.append({ kind: 'created', tensor }, tensor.contents.byteLength)
   }
 
   readOut(tensor: Tensor): void {
@@ -186,7 +186,8 @@ export class Capture implements Recorder {
     // The caller gets the array too, and may change it.
     this.leave({ kind: 'backwardEnded', gradients: gradients?.slice() })
     this.segment.hasBackward = true
-    this.segment.target = targets.length === 1 && targets[0].size === 1 ? firstElement(targets[0]) : undefined
+    this.segment.target =
+      targets.length === 1 && targets[0].contents.length === 1 ? firstElement(targets[0]) : undefined
     if (this.depth === 0 && gradients && this.steps.differentiated(request, gradients)) this.segment.isWrong = true
     this.noteDerivative()
   }

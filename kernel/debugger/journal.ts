@@ -1,14 +1,12 @@
 import type { Contribution, Differentiator } from '../runtime/hooks.ts'
 import type { OpCall } from '../runtime/op.ts'
-import type { Tensor } from '../runtime/tensor.ts'
+import { snapshotOf, type Tensor } from '../runtime/tensor.ts'
 
 /** A tensor as it was at one moment. Any tensor but a variable is one already. */
-export type Frozen = Pick<Tensor, 'id' | 'dtype' | 'dims' | 'storage' | 'home' | 'owner' | 'provenance'>
+export type Frozen = Pick<Tensor, 'id' | 'dtype' | 'dims' | 'contents' | 'storage' | 'home' | 'owner' | 'provenance'>
 
 export function frozen(tensor: Tensor): Frozen {
-  if (tensor.owner !== tensor) return tensor
-  const { id, dtype, dims, storage, home, owner, provenance } = tensor
-  return { id, dtype, dims, storage, home, owner, provenance }
+  return snapshotOf(tensor)
 }
 
 /**

@@ -1,10 +1,11 @@
+import type { Memory } from '../runtime/handle.ts'
 import type { Segment } from './segment.ts'
 
 /** Adds up the buffers that segments keep alive. One that several hold, such as a data set, counts once. */
 export class BufferLedger {
   bytes: number = 0
-  private readonly holders: Map<ArrayBufferLike, number> = new Map()
-  private readonly holdings: Map<Segment, ReadonlySet<ArrayBufferLike>> = new Map()
+  private readonly holders: Map<Memory, number> = new Map()
+  private readonly holdings: Map<Segment, ReadonlySet<Memory>> = new Map()
 
   has(segment: Segment): boolean {
     return this.holdings.has(segment)

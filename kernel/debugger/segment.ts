@@ -1,4 +1,5 @@
 import type { RecordingInfo } from '../../shared/recording/messages.ts'
+import { type Memory, memoryOf } from '../runtime/handle.ts'
 import { Indexer } from './indexer.ts'
 import { type Entry, makes, tensorsOf } from './journal.ts'
 
@@ -92,11 +93,11 @@ export class Segment {
   }
 
   /** Every buffer that this keeps alive. A small tensor keeps the whole slab that it was cut from. */
-  buffers(): Set<ArrayBufferLike> {
-    const buffers = new Set<ArrayBufferLike>()
+  buffers(): Set<Memory> {
+    const buffers = new Set<Memory>()
     this.indexer?.values.collectBuffers(buffers)
     for (const entry of this.journal) {
-      for (const tensor of tensorsOf(entry)) if (tensor) buffers.add(tensor.storage.buffer)
+      for (const tensor of tensorsOf(entry)) if (tensor) buffers.add(memoryOf(tensor.contents))
     }
     return buffers
   }

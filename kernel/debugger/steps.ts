@@ -1,3 +1,4 @@
+import { type Contents, isHandle, operandOf } from '../runtime/handle.ts'
 import type { GradientRequest } from '../runtime/hooks.ts'
 import { Kernel, MapOp } from '../runtime/native/enums.ts'
 import { launch, type Operand } from '../runtime/native/launch.ts'
@@ -21,8 +22,8 @@ const SUBTRACT = [MapOp.Sub]
 /** What the backward passes since the last step have sent to one variable. */
 interface Fed {
   /** The variable's elements at the latest pass, and after its latest assignment. */
-  before: Storage
-  after: Storage | undefined
+  before: Contents
+  after: Contents | undefined
   size: number
   sumOfSquares: number
   largest: number
@@ -40,7 +41,16 @@ function sumOfSquares({ sumOfSquares: finite, nans, infinities }: ReturnType<typ
   return nans > 0 ? NaN : infinities > 0 ? Infinity : finite
 }
 
-function rmsOfChange({ dtype }: Variable, before: Storage, after: Storage): number {
+/** Of a parallel variable, the first component speaks for all. */
+function inHostMemory(contents: Contents): Storage | undefined {
+  if (!isHandle(contents)) return contents
+  return contents.components === undefined ? contents.nearby() : inHostMemory(contents.components[0].contents)
+}
+
+/** Weights are not fetched from another device for this: there it is NaN, as for a step that was not measured. */
+function rmsOfChange({ dtype }: Variable, old: Contents, updated: Contents): number {
+  const [before, after] = [inHostMemory(old), inHostMemory(updated)]
+  if (before === undefined || after === undefined) return NaN
   const scratch = differences.get(dtype) ?? allocate(dtype, PIECE)
   differences.set(dtype, scratch)
   let total = 0
@@ -60,7 +70,7 @@ function rmsOfChange({ dtype }: Variable, before: Storage, after: Storage): numb
 function sumOf(targets: readonly Tensor[]): number {
   let total = 0
   for (const target of targets) {
-    if (target.storage.length === 1) total += firstElement(target)
+    if (target.contents.length === 1) total += firstElement(target)
     else {
       const { sum, nans, infinities } = statisticsOf(target)
       total += nans > 0 ? NaN : infinities > 0 ? Infinity : sum
@@ -144,7 +154,7 @@ export class StepTracker {
    */
   assigned(variable: Variable, followsDerivative: boolean, journal: readonly Entry[]): boolean {
     const fed = this.fed.get(variable)
-    if (fed !== undefined) fed.after = variable.storage
+    if (fed !== undefined) fed.after = variable.contents
     const isUpdate = fed !== undefined || (this.fed.size === 0 && followsDerivative && variable.trainable)
     if (!isUpdate || this.isUpdated) return false
     this.addNewSources(journal)
@@ -167,7 +177,7 @@ export class StepTracker {
       source.zeroShare[row] = zeros / size
       const isDue = ++source.steps <= ALWAYS_MEASURED_STEPS || source.steps % MEASURING_INTERVAL === 0
       if (!isDue && !isLast && log.steps !== log.firstWrongStep) continue
-      const weights = statisticsOf({ dtype: variable.dtype, dims: variable.dims, storage: before })
+      const weights = statisticsOf(operandOf(variable.dtype, variable.dims, before))
       source.weightRms[row] = Math.sqrt(sumOfSquares(weights) / before.length)
       source.updateRms[row] = after === undefined ? 0 : rmsOfChange(variable, before, after)
     }
@@ -184,12 +194,12 @@ export class StepTracker {
     if (variable !== undefined) {
       let fed = this.fed.get(variable)
       if (fed === undefined) {
-        fed = { before: variable.storage, after: undefined, size: 0, sumOfSquares: 0, largest: 0, zeros: 0, pass: 0 }
+        fed = { before: variable.contents, after: undefined, size: 0, sumOfSquares: 0, largest: 0, zeros: 0, pass: 0 }
         this.fed.set(variable, fed)
       }
-      fed.before = variable.storage
+      fed.before = variable.contents
       fed.pass = this.passes
-      fed.size += gradient.storage.length
+      fed.size += gradient.contents.length
       fed.sumOfSquares += sumOfSquares(statistics)
       fed.largest = Math.max(fed.largest, statistics.max, -statistics.min)
       fed.zeros += statistics.zeros

@@ -2,8 +2,8 @@ import { DTYPES } from '../../shared/dtype.ts'
 import { NONE, Origin, type Site, type ValueTable } from '../../shared/recording/format.ts'
 import { summarizeNumber, type Summary } from '../../shared/recording/summary.ts'
 import type { Shape } from '../../shared/shape.ts'
+import { type Contents, Handle, isHandle, type Memory, memoryOf, operandOf } from '../runtime/handle.ts'
 import type { Operand } from '../runtime/native/launch.ts'
-import type { Storage } from '../runtime/storage.ts'
 import { ColumnBuilder, Interned } from './columns.ts'
 import { summarize } from './elements.ts'
 import type { Frozen } from './journal.ts'
@@ -18,6 +18,10 @@ const PROVENANCE_BYTES = 56
 const SUMMARY_BYTES = 200
 /** A tensor is named just after it is made, so only this many of the latest rows may still get a name. */
 const NAMEABLE_ROWS = 256
+
+function isHeld(content: Contents | Summary | number): content is Contents {
+  return ArrayBuffer.isView(content) || content instanceof Handle
+}
 
 function describeSite(id: number): Site {
   return sites.get(id)!
@@ -43,7 +47,7 @@ export class ValueIndex {
   private readonly names: (Provenance | string | undefined)[] = []
   private settledNames: number = 0
   /** The elements, or after their release the summary, or the number if there was just one. */
-  private readonly contents: (Storage | Summary | number)[] = []
+  private readonly contents: (Contents | Summary | number)[] = []
   private contentBytes: number = 0
 
   /** The memory of everything but elements. */
@@ -86,33 +90,44 @@ export class ValueIndex {
     this.rows.set(tensor.id, row)
     this.names.push(provenance)
     this.contentBytes += STORAGE_BYTES
-    this.contents.push(tensor.storage)
+    this.contents.push(tensor.contents)
     return row
   }
 
-  /** The value's elements, unless they were released. */
+  /** The value's elements in host memory, unless they were released or are not to be had. */
   operand(row: number): Operand | undefined {
-    const storage = this.contents[row]
-    if (!ArrayBuffer.isView(storage)) return undefined
+    const content = this.contents[row]
+    if (!isHeld(content)) return undefined
+    const storage = isHandle(content) ? content.peek() : content
+    return storage && this.presented(row, storage)
+  }
+
+  /** The value's elements where they lie, unless they were released. */
+  held(row: number): Operand | undefined {
+    const content = this.contents[row]
+    return isHeld(content) ? this.presented(row, content) : undefined
+  }
+
+  private presented(row: number, contents: Contents): Operand {
     const { table } = this
-    return { dtype: DTYPES[table.get(row, 'dtype')], dims: this.shapes.rows[table.get(row, 'shape')], storage }
+    return operandOf(DTYPES[table.get(row, 'dtype')], this.shapes.rows[table.get(row, 'shape')], contents)
   }
 
   summary(row: number): Summary {
-    const operand = this.operand(row)
+    const operand = this.held(row)
     if (operand !== undefined) return summarize(operand)
     const content = this.contents[row] as Summary | number
     return typeof content === 'number' ? summarizeNumber(content) : content
   }
 
-  collectBuffers(into: Set<ArrayBufferLike>): void {
-    for (const content of this.contents) if (ArrayBuffer.isView(content)) into.add(content.buffer)
+  collectBuffers(into: Set<Memory>): void {
+    for (const content of this.contents) if (isHeld(content)) into.add(memoryOf(content))
   }
 
   /** Keeps only a summary of each value that lies in one of these buffers. */
-  release(buffers: ReadonlySet<ArrayBufferLike>): void {
+  release(buffers: ReadonlySet<Memory>): void {
     this.contents.forEach((content, row) => {
-      if (!ArrayBuffer.isView(content) || !buffers.has(content.buffer)) return
+      if (!isHeld(content) || !buffers.has(memoryOf(content))) return
       const summary = this.summary(row)
       this.contents[row] = summary.size === 1 ? summary.first : summary
       this.contentBytes += (summary.size === 1 ? 0 : SUMMARY_BYTES) - STORAGE_BYTES

@@ -4,7 +4,7 @@
  */
 import { type DType, isInteger } from '../../shared/dtype.ts'
 import { type Shape, sizeOf } from '../../shared/shape.ts'
-import { devices } from '../runtime/device.ts'
+import { hostDevice } from '../runtime/device-list.ts'
 import { unobserved } from '../runtime/dispatch.ts'
 import { TapescopeError } from '../runtime/errors.ts'
 import { encode } from '../runtime/leaves.ts'
@@ -43,7 +43,7 @@ export function absentStorage(length: number): Storage {
 
 /** A tensor to show a shape rule or a kernel. */
 export function mannequin(dtype: DType, dims: Shape, storage: Storage = absentStorage(sizeOf(dims))): Tensor {
-  return new Tensor(dims, dtype, storage, devices[0])
+  return new Tensor(dims, dtype, storage, hostDevice)
 }
 
 export function sketchOfConstant(value: Tensor): Sketch {

@@ -1,12 +1,12 @@
 /** Ops that pass their input on, in another dtype, on another device or with another effect on gradients. */
 import type { DType } from '../../shared/dtype.ts'
-import { apply, setCopyOp } from '../runtime/dispatch.ts'
+import { Reason } from '../../shared/recording/placement.ts'
+import { apply, copyTo, setCopyOp } from '../runtime/dispatch.ts'
 import { invalid } from '../runtime/errors.ts'
 import { Kernel } from '../runtime/native/enums.ts'
 import { launch } from '../runtime/native/launch.ts'
 import { statisticsOf } from '../runtime/native/statistics.ts'
 import type { Op } from '../runtime/op.ts'
-import { onDevice } from '../runtime/placement.ts'
 import { defineOp } from '../runtime/registry.ts'
 import { cast } from './algebra.ts'
 import { elementwiseFormula } from './elementwise.ts'
@@ -38,7 +38,7 @@ export const Copy: Op = defineOp({
   name: 'Copy',
   ...PASS_ON,
   kernel: ([x], [y]) => copyAll(x, y),
-  vjp: { input: (g, { inputs: [x] }) => onDevice(x.home, () => apply(Copy, [g])) },
+  vjp: { input: (g, { inputs: [x] }) => copyTo(x.home, g, Reason.Gradient) },
   jvp: 'linear',
   formula: elementwiseFormula('#0', '1'),
 })

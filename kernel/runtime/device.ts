@@ -1,23 +1,52 @@
 import { type Shape, sizeOf } from '../../shared/shape.ts'
 import { type DeviceSpec, formatDeviceSpec, HOST_ADDRESS } from './device-spec.ts'
 import { invalid } from './errors.ts'
+import type { Contents } from './handle.ts'
+import type { Operand } from './native/launch.ts'
 import type { Attrs, Op } from './op.ts'
 import { dtypeOf } from './signature.ts'
 import { allocate } from './storage.ts'
 import { Tensor, viewOf } from './tensor.ts'
+
+/** An exchange between the components of a parallel device. */
+export type Collective =
+  | { readonly kind: 'allReduce'; readonly reduction: 'sum' | 'mean' | 'max' | 'min' }
+  | { readonly kind: 'allGather'; readonly axis: number }
+  | { readonly kind: 'broadcast'; readonly source: number }
+
+export interface DeviceHealth {
+  readonly state: 'alive' | 'unresponsive' | 'lost'
+  readonly address: string
+  readonly detail?: string
+}
 
 /** A place that holds tensors and executes ops. */
 export interface Device {
   /** The full name, as in `/job:localhost/replica:0/task:0/device:CPU:0`. */
   readonly name: string
   readonly spec: Required<DeviceSpec>
-  /** Inputs and attrs have passed the op's signature. */
+  /**
+   * Inputs and attrs have passed the op's signature. The input of a `Copy`, and a host input, may lie on any device.
+   * An input on this device may be plain storage, as an axis is.
+   */
   execute(op: Op, inputs: readonly Tensor[], attrs: Attrs): Tensor[]
+  /** Moves the elements of a new tensor from host memory to the device. Without it they stay in host memory. */
+  adopt?(operand: Operand): Contents
+  /**
+   * Marks a device that is laid over others. Its ops get their inputs uncopied, and an op with no scope and an input
+   * here comes here. It answers false to send such an op to the default device instead.
+   */
+  claims?(op: Op): boolean
+  /** Runs a collective among devices of this one's kind, a tensor on each. Undefined leaves it to copies and ops. */
+  collective?(exchange: Collective, devices: readonly Device[], tensors: readonly Tensor[]): Tensor[] | undefined
+  /** The last that is known of the process behind the device. It never blocks. */
+  health?(): DeviceHealth
+  /** What the device holds outside the JS heap. */
+  bytesInUse?(): number
 }
 
 /** The native engine has room for this many axes. */
 export const MAX_RANK = 32
-const CPU_COUNT = 4
 
 function checkRank(shape: Shape): Shape {
   if (shape.length > MAX_RANK) throw invalid(`the result would have ${shape.length} axes; the limit is ${MAX_RANK}.`)
@@ -25,7 +54,7 @@ function checkRank(shape: Shape): Shape {
 }
 
 /** A logical device on the native engine. All of them share the host's memory and thread pool. */
-class CpuDevice implements Device {
+export class CpuDevice implements Device {
   readonly name: string
   readonly spec: Required<DeviceSpec>
 
@@ -38,7 +67,7 @@ class CpuDevice implements Device {
     const { shape, kernel } = op.definition
     if (typeof kernel === 'object') return kernel.compute(inputs, attrs)
     const shapes = shape(inputs, attrs)
-    if (kernel === 'view') return [viewOf(inputs[0], checkRank(shapes[0]))]
+    if (kernel === 'view') return [viewOf(inputs[0], checkRank(shapes[0]), inputs[0].storage)]
     const outputs =
       shapes.length === 1
         ? [this.output(op, 0, shapes[0], inputs, attrs)]
@@ -53,5 +82,3 @@ class CpuDevice implements Device {
     return new Tensor(checkRank(dims), dtype, allocate(dtype, sizeOf(dims)), this)
   }
 }
-
-export const devices: readonly Device[] = Array.from({ length: CPU_COUNT }, (_, index) => new CpuDevice(index))

@@ -1,13 +1,18 @@
 import { performance } from 'node:perf_hooks'
+import { shortDeviceName } from '../../shared/device-name.ts'
 import { TICKS_PER_MS } from '../../shared/recording/format.ts'
+import { Reason } from '../../shared/recording/placement.ts'
 import type { Device } from './device.ts'
-import { TapescopeError } from './errors.ts'
+import { hostDevice } from './device-list.ts'
+import { invalid, TapescopeError } from './errors.ts'
 import { hooks } from './hooks.ts'
 import { notifyObservers, observers, withObservers } from './observers.ts'
 import { type Attrs, declaredIndex, type Op, type OpCall } from './op.ts'
-import { currentDevice } from './placement.ts'
+import { currentPlacement, defaultDevice, onDevice, type Placement } from './placement.ts'
+import { allowImplicitCopy } from './placement-policy.ts'
+import { runners } from './runner.ts'
 import { checkInputs, resolveAttrs } from './signature.ts'
-import { type Tensor, typeOf, viewOf } from './tensor.ts'
+import { snapshotOf, type Tensor, typeOf } from './tensor.ts'
 import type { Variable } from './variable.ts'
 
 let copyOp: Op | undefined
@@ -19,10 +24,7 @@ export function setCopyOp(op: Op): void {
 
 /** A tensor with the elements that the variable has now. Open tapes and accumulators count it as a use of the variable. */
 export function readVariable(variable: Variable): Tensor {
-  const read = viewOf(variable)
-  read.id = variable.id
-  read.owner = variable
-  read.provenance = variable.provenance
+  const read = snapshotOf(variable)
   for (const observer of observers.active) observer.variableRead(variable, read)
   return read
 }
@@ -32,13 +34,52 @@ export function settled(tensor: Tensor): Tensor {
   return tensor.owner === tensor ? readVariable(tensor.owner) : tensor
 }
 
+/** A copy of the tensor on a device. */
+export function copyTo(device: Device, tensor: Tensor, reason: Reason): Tensor {
+  return onDevice(device, () => apply(copyOp!, [tensor]), reason)
+}
+
+function isHostInput(op: Op, index: number, count: number): boolean {
+  return op.inputs[declaredIndex(op, index, count)].host === true
+}
+
+/** A device that is laid over others draws in the ops that have no scope and an input on it. It may decline an op. */
+function placementAmongOverlays(op: Op, inputs: readonly Tensor[], scoped: Placement): Placement {
+  let holder: Device | undefined
+  for (const [index, { home }] of inputs.entries()) {
+    if (home.claims === undefined || home === holder || isHostInput(op, index, inputs.length)) continue
+    if (holder !== undefined) {
+      const [first, second] = [shortDeviceName(holder.name), shortDeviceName(home.name)]
+      throw invalid(`the inputs are on two custom devices, ${first} and ${second}. Move one with to().`)
+    }
+    holder = home
+  }
+  const isDrawnIn = scoped.reason === Reason.Default && holder !== undefined && holder !== scoped.device
+  const wanted = isDrawnIn ? { device: holder!, reason: Reason.Operand } : scoped
+  if (op === copyOp || (wanted.device.claims?.(op) ?? true)) return wanted
+  return { device: defaultDevice().claims === undefined ? defaultDevice() : hostDevice, reason: Reason.Fallback }
+}
+
+function placementOf(op: Op, inputs: readonly Tensor[]): Placement {
+  const scoped = currentPlacement()
+  let isPlain = scoped.device.claims === undefined
+  for (let index = 0; index < inputs.length; index++) {
+    const { home } = inputs[index]
+    if (home !== scoped.device && home.claims !== undefined) isPlain = false
+  }
+  return isPlain ? scoped : placementAmongOverlays(op, inputs, scoped)
+}
+
 /** The inputs as the op takes them: on its device and, if anyone will keep them, with variables read. */
 function prepareInputs(op: Op, given: readonly Tensor[], device: Device, isKept: boolean): readonly Tensor[] {
   let inputs: Tensor[] | undefined
   for (let index = 0; index < given.length; index++) {
     let input = isKept ? settled(given[index]) : given[index]
-    if (input.home !== device && op !== copyOp && !op.inputs[declaredIndex(op, index, given.length)].host) {
-      input = apply(copyOp!, [input])
+    if (input.home !== device && op !== copyOp && !device.claims && !isHostInput(op, index, given.length)) {
+      // Identity is how TensorFlow's programs ask for a copy.
+      const isAskedFor = op.name === 'Identity'
+      if (!isAskedFor) allowImplicitCopy(op.name, index, input, device)
+      input = copyTo(device, input, isAskedFor ? Reason.Request : Reason.ImplicitCopy)
     }
     if (input !== given[index]) (inputs ??= given.slice())[index] = input
   }
@@ -77,20 +118,26 @@ export function unobserved<T>(body: () => T): T {
 export function dispatch<A extends Attrs>(op: Op<A>, given: readonly Tensor[], givenAttrs?: Partial<A>): Tensor[] {
   hooks.poll?.()
   const isKept = observers.active.length > 0 || hooks.recorder !== undefined
-  let device, inputs, attrs, outputs
+  let placement, inputs, attrs, outputs
+  let start = 0
   let ticks = 0
   try {
     checkInputs(op, given)
     attrs = resolveAttrs(op, givenAttrs)
-    device = currentDevice()
+    placement = placementOf(op, given)
+    const { device } = placement
     inputs = prepareInputs(op, given, device, isKept)
     const started = hooks.recorder === undefined ? undefined : performance.now()
-    outputs = device.execute(op, inputs, attrs)
-    if (started !== undefined) ticks = Math.min(MAX_TICKS, (performance.now() - started) * TICKS_PER_MS) | 0
+    const runner = runners.current
+    outputs = runner === undefined ? device.execute(op, inputs, attrs) : runner.run(device, op, inputs, attrs)
+    if (started !== undefined) {
+      start = (started * TICKS_PER_MS) | 0
+      ticks = Math.min(MAX_TICKS, (performance.now() - started) * TICKS_PER_MS) | 0
+    }
   } catch (error) {
     throw inOp(op, given, error)
   }
-  if (isKept) announce({ op, inputs, outputs, attrs, device, ticks })
+  if (isKept) announce({ op, inputs, outputs, attrs, device: placement.device, reason: placement.reason, start, ticks })
   return outputs
 }
 

@@ -38,7 +38,8 @@ export function encode(values: ArrayLike<Element>, dtype: DType): Storage {
 
 /** A tensor that no op made, on the current device. It takes over `storage`, whose length must fit `dims`. */
 export function leaf(storage: Storage, dims: Shape, dtype: DType, kind: LeafKind = 'data'): Tensor {
-  const tensor = new Tensor(dims, dtype, storage, currentDevice())
+  const device = currentDevice()
+  const tensor = new Tensor(dims, dtype, device.adopt?.({ dtype, dims, storage }) ?? storage, device)
   hooks.recorder?.created(tensor, kind)
   return tensor
 }

@@ -1,5 +1,6 @@
 import type { DType } from '../../shared/dtype.ts'
 import type { OpFormula } from '../../shared/formula.ts'
+import type { Reason } from '../../shared/recording/placement.ts'
 import type { Shape } from '../../shared/shape.ts'
 import type { Device } from './device.ts'
 import type { Tensor } from './tensor.ts'
@@ -45,6 +46,10 @@ export interface OpCall<A extends Attrs = Attrs> {
   readonly attrs: A
   /** @internal */
   readonly device: Device
+  /** Why it ran there. @internal */
+  readonly reason?: Reason
+  /** When it was called, in `TICKS_PER_MS` modulo 2³², if a recorder was listening. @internal */
+  readonly start?: number
   /** How long it took, in `TICKS_PER_MS`, if a recorder was listening. @internal */
   readonly ticks?: number
 }

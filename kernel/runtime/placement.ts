@@ -1,38 +1,70 @@
+/** Which device the enclosing scopes choose, and why. */
+import { Reason } from '../../shared/recording/placement.ts'
 import { onScopesAbandoned } from './abandon.ts'
-import { type Device, devices } from './device.ts'
-import { type DeviceSpec, formatDeviceSpec, matchesSpec, parseDeviceSpec } from './device-spec.ts'
-import { invalid } from './errors.ts'
+import type { Device } from './device.ts'
+import { deviceMatching, hostDevice, missingDevice, onDeviceRemoved } from './device-list.ts'
+import { type DeviceSpec, matchesSpec, parseDeviceSpec } from './device-spec.ts'
+import { describeValue, invalid } from './errors.ts'
 import { runSynchronously } from './scope.ts'
 
-/** What the enclosing device scopes ask for, and the device that fits. A misfit is an error only once an op runs. */
+export interface Placement {
+  readonly device: Device
+  readonly reason: Reason
+}
+
+/** What the enclosing scopes ask for, and the device that fits. A misfit is an error only once an op runs. */
 interface DeviceScope {
   readonly spec: DeviceSpec
-  readonly device: Device | undefined
+  device: Device | undefined
+  reason: Reason
 }
 
-const DEFAULT_SCOPE: DeviceScope = { spec: {}, device: devices[0] }
-let current = DEFAULT_SCOPE
-onScopesAbandoned(() => (current = DEFAULT_SCOPE))
+const NO_SCOPE: DeviceScope & Placement = { spec: {}, device: hostDevice, reason: Reason.Default }
+let current: DeviceScope = NO_SCOPE
+let isSoft = false
+onScopesAbandoned(() => (current = NO_SCOPE))
 
-function deviceMatching(spec: DeviceSpec): Device | undefined {
-  return devices.find((device) => matchesSpec(spec, device.spec))
+onDeviceRemoved((removed) => {
+  if (NO_SCOPE.device === removed) NO_SCOPE.device = hostDevice
+})
+
+function exactMatch(spec: DeviceSpec): Device | undefined {
+  return matchesSpec(spec, NO_SCOPE.device.spec) ? NO_SCOPE.device : deviceMatching(spec)
 }
 
-function missingDevice(spec: DeviceSpec): Error {
-  const names = devices.map((device) => `${device.spec.type}:${device.spec.index}`).join(', ')
-  return invalid(`There is no device ${formatDeviceSpec(spec)}. The devices are ${names}.`)
+/** Soft placement gives up the index, and then the type, but never leaves the address space. */
+function resolve(spec: DeviceSpec): Placement {
+  const exact = exactMatch(spec)
+  if (exact !== undefined) return { device: exact, reason: Reason.Scope }
+  const { type, index: _, ...address } = spec
+  const nearest = isSoft ? ((type && exactMatch({ ...address, type })) ?? exactMatch(address)) : undefined
+  if (!nearest) throw missingDevice(spec)
+  return { device: nearest, reason: Reason.Fallback }
 }
 
-/** The device where an op would run now. */
+/** Where an op would run now, unless a custom device holds one of its inputs. */
+export function currentPlacement(): Placement {
+  return current.device === undefined ? resolve(current.spec) : (current as Placement)
+}
+
 export function currentDevice(): Device {
-  if (current.device === undefined) throw missingDevice(current.spec)
-  return current.device
+  return currentPlacement().device
 }
 
-/** The device that a full or partial name picks, whatever the enclosing scopes. */
+/** Where an op with no scope runs. */
+export function defaultDevice(): Device {
+  return NO_SCOPE.device
+}
+
+/** What a full or partial name picks, whatever the enclosing scopes. */
+export function placementNamed(name: string): Placement {
+  return resolve(parseDeviceSpec(name))
+}
+
+/** The device that a full or partial name picks, whatever the enclosing scopes. It never falls back. */
 export function deviceNamed(name: string): Device {
   const spec = parseDeviceSpec(name)
-  const device = deviceMatching(spec)
+  const device = exactMatch(spec)
   if (device === undefined) throw missingDevice(spec)
   return device
 }
@@ -48,8 +80,8 @@ function within<T>(scope: DeviceScope, body: () => T): T {
 }
 
 /** Runs the ops of `body` on one device, whatever the enclosing scopes. */
-export function onDevice<T>(device: Device, body: () => T): T {
-  return device === current.device ? body() : within({ spec: device.spec, device }, body)
+export function onDevice<T>(device: Device, body: () => T, reason: Reason = Reason.Operand): T {
+  return within({ spec: device.spec, device, reason }, body)
 }
 
 /**
@@ -58,18 +90,25 @@ export function onDevice<T>(device: Device, body: () => T): T {
  */
 export function device<T>(name: string | null, body: () => T): T {
   const spec = name === null ? {} : { ...current.spec, ...parseDeviceSpec(name) }
-  return within({ spec, device: deviceMatching(spec) }, () => runSynchronously('tf.device', body))
+  const scope = Object.keys(spec).length === 0 ? NO_SCOPE : { spec, device: exactMatch(spec), reason: Reason.Scope }
+  return within(scope, () => runSynchronously('tf.device', body))
 }
 
-export interface DeviceInfo {
-  /** The full name, as in `/job:localhost/replica:0/task:0/device:CPU:0`. */
-  readonly name: string
-  /** The kind of device, such as `'CPU'`. */
-  readonly type: string
-  readonly index: number
+/** Chooses the device for ops and tensors outside any `tf.device` scope. It is `'CPU:0'` at first. */
+export function setDefaultDevice(name: string): void {
+  const spec = parseDeviceSpec(name)
+  const chosen = deviceMatching(spec)
+  if (chosen === undefined) throw missingDevice(spec)
+  NO_SCOPE.device = chosen
 }
 
-/** The devices that ops can run on. */
-export function listDevices(): DeviceInfo[] {
-  return devices.map(({ name, spec: { type, index } }) => ({ name, type, index }))
+/** With soft placement on, an op whose device does not exist runs on another in the same task. It is off at first. */
+export function setSoftPlacement(on: boolean): void {
+  if (typeof on !== 'boolean') throw invalid(`tf.setSoftPlacement takes true or false, but got ${describeValue(on)}.`)
+  isSoft = on
+}
+
+/** What the enclosing scopes ask for, before any device is chosen. */
+export function currentSpec(): DeviceSpec {
+  return current.spec
 }

@@ -1,5 +1,8 @@
 import type { DType } from '../../shared/dtype.ts'
 import { stridesOf } from '../../shared/shape.ts'
+import { TapescopeError } from './errors.ts'
+import { isHandle } from './handle.ts'
+import type { Operand } from './native/launch.ts'
 import type { Tensor } from './tensor.ts'
 import { valuesOf } from './values.ts'
 
@@ -28,7 +31,7 @@ function shortestFloat32(value: number): number {
   return Number(value.toPrecision(9))
 }
 
-function formatElement(tensor: Tensor, index: number): string {
+function formatElement(tensor: Operand, index: number): string {
   const [value] = valuesOf({ dtype: tensor.dtype, dims: [], storage: tensor.storage.subarray(index, index + 1) })
   if (tensor.dtype === 'bool') return String(value !== 0)
   if (typeof value === 'bigint') return String(value)
@@ -39,13 +42,16 @@ function formatElement(tensor: Tensor, index: number): string {
 }
 
 export function summarizeValues(tensor: Tensor): string {
-  const { dims } = tensor
+  const { dtype, dims, contents } = tensor
+  const own = isHandle(contents) ? contents.summary?.() : undefined
+  if (own !== undefined) return own
+  const elements: Operand = { dtype, dims, storage: tensor.storage }
   const strides = stridesOf(dims)
   let itemsLeft = MAX_ITEMS
   const format = (axis: number, offset: number): string => {
     if (axis === dims.length) {
       itemsLeft--
-      return formatElement(tensor, offset)
+      return formatElement(elements, offset)
     }
     const parts: string[] = []
     for (let position = 0; position < dims[axis]; position++) {
@@ -65,8 +71,18 @@ export function summarizeValues(tensor: Tensor): string {
   return tensor.size === 0 ? '[]' : format(0, 0)
 }
 
+/** The values, or why they are not to be had. */
+export function summaryOrFailure(tensor: Tensor): string {
+  try {
+    return summarizeValues(tensor)
+  } catch (error) {
+    if (!(error instanceof TapescopeError) || !isHandle(tensor.contents)) throw error
+    return `<${error.code}: ${error.message}>`
+  }
+}
+
 export function debugString(tensor: Tensor): string {
-  const summary = summarizeValues(tensor).replace(/\s+/g, ' ')
+  const summary = summaryOrFailure(tensor).replace(/\s+/g, ' ')
   const shown = summary.length > DEBUG_SUMMARY_LENGTH ? `${summary.slice(0, DEBUG_SUMMARY_LENGTH)} [...]` : summary
   const type = `shape=[${tensor.dims.join(',')}], dtype=${TENSORFLOW_DTYPES[tensor.dtype]}`
   return `TensorHandle(${shown}, ${type}, device="${tensor.device}")`

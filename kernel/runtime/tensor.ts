@@ -3,11 +3,12 @@ import type { DType } from '../../shared/dtype.ts'
 import { formatShape, type Shape, sizeOf } from '../../shared/shape.ts'
 import type { Device } from './device.ts'
 import { describeValue, invalid } from './errors.ts'
+import { type Contents, isHandle } from './handle.ts'
 import { hooks } from './hooks.ts'
 import type { Link } from './observers.ts'
 import type { AnyRank, ArrayMap, Rank, ShapeMap } from './rank.ts'
 import type { Storage } from './storage.ts'
-import { debugString, summarizeValues } from './summary.ts'
+import { debugString, summarizeValues, summaryOrFailure } from './summary.ts'
 import { copyOut, type DataTypeMap, nest, type NestedValues, type TensorData, valuesOf } from './values.ts'
 import type { Variable } from './variable.ts'
 
@@ -15,6 +16,17 @@ let nextId = 1
 
 export function nextTensorId(): number {
   return nextId++
+}
+
+/** A handle's tensor has -1 for an axis of unknown size. */
+function knownSize(dims: Shape): number {
+  return dims.includes(-1) ? NaN : sizeOf(dims)
+}
+
+async function onceReady(tensor: Tensor): Promise<Tensor> {
+  const now = snapshotOf(tensor)
+  if (isHandle(now.contents)) await now.contents.ready?.()
+  return now
 }
 
 /** An immutable array of numbers with a shape, a dtype and a device. Tensors are garbage collected. */
@@ -29,8 +41,8 @@ export class Tensor<out R extends Rank = AnyRank> {
   declare id: number
   /** The shape, shared between tensors and so never handed to users. @internal */
   declare readonly dims: Shape
-  /** @internal */
-  declare storage: Storage
+  /** The elements, or a handle to them. @internal */
+  declare contents: Contents
   /** @internal */
   declare readonly home: Device
   /** The variable that this is, or is a read of. @internal */
@@ -41,27 +53,34 @@ export class Tensor<out R extends Rank = AnyRank> {
   declare provenance: unknown
 
   /** @internal */
-  constructor(dims: Shape, dtype: DType, storage: Storage, home: Device) {
+  constructor(dims: Shape, dtype: DType, contents: Contents, home: Device) {
     if (home === undefined) throw invalid('Make a tensor with tf.tensor(values), not with new.')
     this.dtype = dtype
-    this.size = storage.length
+    this.size = isHandle(contents) ? knownSize(dims) : contents.length
     this.id = nextId++
     this.dims = dims
-    this.storage = storage
+    this.contents = contents
     this.home = home
     this.owner = undefined
     this.links = undefined
     this.provenance = undefined
   }
 
-  /** The size of each axis. */
+  /** The elements in host memory. For a handle this waits or copies, and may throw. @internal */
+  get storage(): Storage {
+    const { contents } = this
+    return isHandle(contents) ? contents.read() : contents
+  }
+
+  /** The size of each axis. An axis on which the components of a parallel tensor differ reads as null. */
   get shape(): ShapeMap[R] {
-    return this.dims.slice() as ShapeMap[R]
+    const { contents, dims } = this
+    return (isHandle(contents) && contents.shape ? contents.shape(dims) : dims.slice()) as ShapeMap[R]
   }
 
   /** The number of axes. */
   get rank(): number {
-    return this.dims.length
+    return isHandle(this.contents) ? this.shape.length : this.dims.length
   }
 
   /** The full name of the device that holds the elements. */
@@ -71,7 +90,7 @@ export class Tensor<out R extends Rank = AnyRank> {
 
   /** The only element, as a number. Keeping this instead of the tensor is the cheap way to keep a loss. */
   item(): number {
-    if (this.size !== 1) {
+    if (this.size !== 1 && !Number.isNaN(this.size)) {
       throw invalid(`item() needs a tensor with one element, but this is ${typeOf(this)}. Use arraySync() for all.`)
     }
     hooks.recorder?.readOut(this)
@@ -102,11 +121,13 @@ export class Tensor<out R extends Rank = AnyRank> {
   /** `dataSync()`, as a promise, typed by the dtype that you expect. */
   data<D extends DType>(): Promise<DataTypeMap[D]>
   async data(): Promise<TensorData> {
+    if (isHandle(this.contents)) return (await onceReady(this)).dataSync()
     return this.dataSync()
   }
 
   /** `arraySync()`, as a promise. */
   async array<Values extends NestedValues = ArrayMap[R]>(): Promise<Values> {
+    if (isHandle(this.contents)) return (await onceReady(this)).arraySync<Values>()
     return this.arraySync<Values>()
   }
 
@@ -123,7 +144,7 @@ export class Tensor<out R extends Rank = AnyRank> {
   /** The dtype, shape and a summary of the values. `verbose` adds the device. */
   toString(verbose: boolean = false): string {
     const separator = this.dims.length > 1 ? '\n' : ' '
-    return `${typeOf(this)}${verbose ? ` on ${this.device}` : ''}${separator}${this.summary()}`
+    return `${typeOf(this)}${verbose ? ` on ${this.device}` : ''}${separator}${summaryOrFailure(this)}`
   }
 
   /** Logs `toString(verbose)`. */
@@ -175,11 +196,21 @@ export function typeOf(tensor: Tensor): string {
 }
 
 /** A new tensor on the same elements, which no tape or accumulator knows. */
-export function viewOf(tensor: Tensor, dims: Shape = tensor.dims): Tensor {
+export function viewOf(tensor: Tensor, dims: Shape = tensor.dims, contents: Contents = tensor.contents): Tensor {
   if (dims !== tensor.dims && sizeOf(dims) !== tensor.size) {
     throw invalid(`${typeOf(tensor)} does not have the ${sizeOf(dims)} elements of shape ${formatShape(dims)}.`)
   }
-  return new Tensor(dims, tensor.dtype, tensor.storage, tensor.home)
+  return new Tensor(dims, tensor.dtype, contents, tensor.home)
+}
+
+/** The tensor itself or, of a variable, a tensor that stands for the value that it has now. No observer is told. */
+export function snapshotOf(tensor: Tensor): Tensor {
+  if (tensor.owner !== tensor) return tensor
+  const read = viewOf(tensor)
+  read.id = tensor.id
+  read.owner = tensor.owner
+  read.provenance = tensor.provenance
+  return read
 }
 
 /** `role` completes the sentence "… must be a tensor". */

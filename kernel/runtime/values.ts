@@ -1,7 +1,7 @@
 import { isHalf } from '../../shared/dtype.ts'
 import { type Shape, sizeOf } from '../../shared/shape.ts'
 import { invalid } from './errors.ts'
-import { castInto, type Operand } from './native/launch.ts'
+import { castInto, diversion, type Operand } from './native/launch.ts'
 import { allocate } from './storage.ts'
 
 /** A tensor's elements as JS reads them. */
@@ -24,15 +24,17 @@ export type NestedValues = number | bigint | NestedValues[]
 
 /** The elements in a form that JS can index. It may be the tensor's own storage, so it must not be written to. */
 export function valuesOf(tensor: Operand): TensorData {
-  if (tensor.storage.length === 0 && sizeOf(tensor.dims) > 0) {
+  diversion.sink?.beforeRead(tensor)
+  const { dtype, dims, storage } = tensor
+  if (storage.length === 0 && sizeOf(dims) > 0) {
     throw invalid(
       "The tensor's memory is gone: the buffer given to tf.wrap was transferred or shrunk. Copy with tf.tensor.",
     )
   }
-  if (!isHalf(tensor.dtype)) return tensor.storage as TensorData
-  const storage = allocate('float32', tensor.storage.length)
-  castInto(tensor, { dtype: 'float32', dims: tensor.dims, storage })
-  return storage as Float32Array
+  if (!isHalf(dtype)) return storage as TensorData
+  const wide = allocate('float32', storage.length)
+  castInto({ dtype, dims, storage }, { dtype: 'float32', dims, storage: wide })
+  return wide as Float32Array
 }
 
 /** The elements in an array of their own. */
@@ -51,6 +53,7 @@ export function nest(values: TensorData, shape: Shape, axis: number = 0, offset:
 /** The elements of a small integer tensor that an op takes as a setting, such as a shape or a list of axes. */
 export function integersOf(tensor: Operand): number[] {
   const integers: number[] = []
-  for (let index = 0; index < tensor.storage.length; index++) integers.push(Number(tensor.storage[index]))
+  const { storage } = tensor
+  for (let index = 0; index < storage.length; index++) integers.push(Number(storage[index]))
   return integers
 }

@@ -1,9 +1,14 @@
+import { Reason } from '../../shared/recording/placement.ts'
 import { sameShape } from '../../shared/shape.ts'
-import { settled } from './dispatch.ts'
+import { copyTo, settled } from './dispatch.ts'
 import { invalid } from './errors.ts'
+import { isHandle } from './handle.ts'
 import { hooks } from './hooks.ts'
+import { withObservers } from './observers.ts'
 import { currentDevice } from './placement.ts'
+import { allowImplicitCopy } from './placement-policy.ts'
 import type { AnyRank, Rank } from './rank.ts'
+import { runners } from './runner.ts'
 import { assertTensor, nextTensorId, Tensor, typeOf } from './tensor.ts'
 
 let nextSerial = 0
@@ -26,7 +31,7 @@ export class Variable<out R extends Rank = AnyRank> extends Tensor<R> {
     if (!(initial instanceof Tensor) || typeof trainable !== 'boolean') {
       throw invalid('Make a variable with tf.variable(initial), not with new.')
     }
-    super(initial.dims, initial.dtype, initial.storage, currentDevice())
+    super(initial.dims, initial.dtype, initial.contents, currentDevice())
     this.owner = this
     this.trainable = trainable
     this.name = name ?? String(this.serial)
@@ -42,11 +47,20 @@ export class Variable<out R extends Rank = AnyRank> extends Tensor<R> {
       const fix = value.dtype === this.dtype ? 'Reshape the value' : `Use cast('${this.dtype}')`
       throw invalid(`Cannot assign ${typeOf(value)} to the variable "${this.name}", which is ${typeOf(this)}. ${fix}.`)
     }
-    const source = hooks.recorder === undefined ? value : settled(value)
+    const placed = value.home === this.home ? value : this.broughtHome(value)
+    const source = hooks.recorder === undefined ? placed : settled(placed)
+    const runner = runners.current
+    // A variable must not take on the failure of a queued op.
+    if (runner === undefined && isHandle(placed.contents)) placed.contents.settle?.()
     // The old elements are swapped out, never overwritten: tapes and earlier results may still hold them.
-    this.storage = value.storage
+    this.contents = runner === undefined ? placed.contents : runner.assign(this, placed)
     this.id = nextTensorId()
     hooks.recorder?.assigned(this, source)
     return this
+  }
+
+  private broughtHome(value: Tensor): Tensor {
+    allowImplicitCopy(`Assigning to "${this.name}"`, 0, value, this.home)
+    return withObservers([], () => copyTo(this.home, value, Reason.ImplicitCopy))
   }
 }

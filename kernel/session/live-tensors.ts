@@ -104,14 +104,14 @@ export function listLiveTensors(scope: Iterable<Member>): LiveTensors {
   const holders = new Map<object, string>()
   const bytesByDevice = new Map<string, number>()
   const rows = found.map(([path, tensor]): LiveTensor => {
-    const { id, dtype, dims, storage, home, owner } = tensor
-    const sharesWith = holders.get(storage)
+    const { id, dtype, dims, contents, home, owner } = tensor
+    const sharesWith = holders.get(contents)
     if (sharesWith === undefined) {
-      holders.set(storage, path)
-      bytesByDevice.set(home.name, (bytesByDevice.get(home.name) ?? 0) + storage.byteLength)
+      holders.set(contents, path)
+      bytesByDevice.set(home.name, (bytesByDevice.get(home.name) ?? 0) + contents.byteLength)
     }
     const kind = owner !== tensor ? 'tensor' : owner.trainable ? 'variable' : 'frozen variable'
-    return { path, tensor: id, kind, dtype, shape: dims, device: home.name, bytes: storage.byteLength, sharesWith }
+    return { path, tensor: id, kind, dtype, shape: dims, device: home.name, bytes: contents.byteLength, sharesWith }
   })
   const largest = new Set(rows.toSorted((a, b) => b.bytes - a.bytes).slice(0, MAX_ROWS))
   return {

@@ -1,6 +1,6 @@
 import type { DType } from '../../../shared/dtype.ts'
-import { Copy } from '../../ops/index.ts'
-import { apply } from '../../runtime/dispatch.ts'
+import { Reason } from '../../../shared/recording/placement.ts'
+import { copyTo } from '../../runtime/dispatch.ts'
 import { currentDevice } from '../../runtime/placement.ts'
 import type { AnyRank, Rank } from '../../runtime/rank.ts'
 import { Tensor } from '../../runtime/tensor.ts'
@@ -27,7 +27,7 @@ export function variable<R extends Rank = AnyRank>(
   if (dtype != null) checkDType('variable', dtype)
   const given = initialValue instanceof Tensor ? initialValue : fromValues('variable', initialValue, undefined, dtype)
   const initial = inDType(given, dtype ?? given.dtype)
-  const placed = initial.home === currentDevice() ? initial : apply(Copy, [initial])
+  const placed = initial.home === currentDevice() ? initial : copyTo(currentDevice(), initial, Reason.Variable)
   const made = new Variable<R>(placed, trainable, name || undefined)
   rememberVariable(made)
   return made

@@ -50,7 +50,7 @@ export function wrap<R extends Rank = AnyRank>(
   }
   try {
     const tensor = adopt(values, shape)
-    if (release !== undefined) releases.register(tensor.storage, release)
+    if (release !== undefined) releases.register(tensor.contents, release)
     return tensor
   } catch (error) {
     release?.()

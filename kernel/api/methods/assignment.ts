@@ -1,3 +1,4 @@
+import { Reason } from '../../../shared/recording/placement.ts'
 import { isFloat } from '../../../shared/dtype.ts'
 import { broadcastShapes, sameShape } from '../../../shared/shape.ts'
 import { AddV2, Sub } from '../../ops/index.ts'
@@ -33,7 +34,8 @@ function assignment(name: string, op: Op): (variable: Variable, delta: Operand) 
     }
     return variable.assign(apply(op, [variable, delta]))
   }
-  return (variable, delta) => withObservers([], () => onDevice(variable.home, () => changed(variable, delta)))
+  return (variable, delta) =>
+    withObservers([], () => onDevice(variable.home, () => changed(variable, delta), Reason.Variable))
 }
 
 installMethods<AssignmentMethods>(Variable.prototype, {

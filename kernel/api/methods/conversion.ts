@@ -1,7 +1,7 @@
+import { Reason } from '../../../shared/recording/placement.ts'
 import type { DType } from '../../../shared/dtype.ts'
-import { Copy } from '../../ops/index.ts'
-import { apply } from '../../runtime/dispatch.ts'
-import { deviceNamed, onDevice } from '../../runtime/placement.ts'
+import { copyTo } from '../../runtime/dispatch.ts'
+import { placementNamed } from '../../runtime/placement.ts'
 import type { Rank } from '../../runtime/rank.ts'
 import { Tensor } from '../../runtime/tensor.ts'
 import type { Variable } from '../../runtime/variable.ts'
@@ -55,7 +55,10 @@ installMethods<ConversionMethods<Rank>>(Tensor.prototype, {
   toFloat: (x: Tensor) => identity.cast(x, 'float32'),
   toInt: (x: Tensor) => identity.cast(x, 'int32'),
   toBool: (x: Tensor) => identity.cast(x, 'bool'),
-  to: (x: Tensor, device: string) => onDevice(deviceNamed(device), () => apply(Copy, [x])),
+  to(x: Tensor, name: string) {
+    const { device, reason } = placementNamed(name)
+    return copyTo(device, x, reason === Reason.Fallback ? reason : Reason.Request)
+  },
   variable,
   zerosLike,
   onesLike,

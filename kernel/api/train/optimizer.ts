@@ -1,3 +1,4 @@
+import { Reason } from '../../../shared/recording/placement.ts'
 import { disconnectedError } from '../../autodiff/functional.ts'
 import { gradientsByName, variablesOf } from '../../autodiff/named-gradients.ts'
 import { GradientTape } from '../../autodiff/tape.ts'
@@ -151,10 +152,14 @@ export abstract class Optimizer {
       // Nothing changes until every new value exists, so that an error or an interrupt leaves no half-made step.
       const results = withObservers([], () =>
         variables.map((variable, index) =>
-          onDevice(variable.home, () => {
-            const slots = states?.[index].values ?? this.slots.slotNames.map(() => this.initialSlot(variable))
-            return this.next(variable, gradients[index], slots)
-          }),
+          onDevice(
+            variable.home,
+            () => {
+              const slots = states?.[index].values ?? this.slots.slotNames.map(() => this.initialSlot(variable))
+              return this.next(variable, gradients[index], slots)
+            },
+            Reason.Variable,
+          ),
         ),
       )
       results.forEach((result, index) => {

@@ -1,5 +1,5 @@
+import { type Contents, isHandle } from '../../runtime/handle.ts'
 import { statisticsOf } from '../../runtime/native/statistics.ts'
-import type { Storage } from '../../runtime/storage.ts'
 import type { Tensor } from '../../runtime/tensor.ts'
 import { valuesOf } from '../../runtime/values.ts'
 
@@ -13,19 +13,24 @@ export function faultOf(tensor: Tensor): Fault {
   return nans > 0 ? Fault.NaN : infinities > 0 ? Fault.Inf : Fault.None
 }
 
+function hasPositiveInfinity(tensor: Tensor): boolean {
+  const components = isHandle(tensor.contents) ? tensor.contents.components : undefined
+  return components?.some(hasPositiveInfinity) ?? (valuesOf(tensor) as Float64Array).includes(Infinity)
+}
+
 function isMask(tensor: Tensor): boolean {
-  return faultOf(tensor) === Fault.Inf && !(valuesOf(tensor) as Float64Array).includes(Infinity)
+  return faultOf(tensor) === Fault.Inf && !hasPositiveInfinity(tensor)
 }
 
 /** Tells where a NaN or an Inf first appears from where it is only passed on. */
 export class FaultTracker {
   /** By storage, which a variable shares with its reads and with the value that it was assigned. */
-  private readonly known: WeakMap<Storage, Fault> = new WeakMap()
+  private readonly known: WeakMap<Contents, Fault> = new WeakMap()
 
   /** Looks at a tensor, and remembers what it holds as accounted for. */
   note(tensor: Tensor): Fault {
     const fault = faultOf(tensor)
-    if (fault !== Fault.None) this.known.set(tensor.storage, fault)
+    if (fault !== Fault.None) this.known.set(tensor.contents, fault)
     return fault
   }
 
@@ -38,7 +43,7 @@ export class FaultTracker {
     const fault = outputs.reduce<Fault>((worst, output) => Math.max(worst, faultOf(output)), Fault.None)
     if (fault === Fault.None) return undefined
     const isPassedOn = inputs.some(
-      (input) => (this.known.get(input.storage) ?? (fault === Fault.Inf && isMask(input) ? fault : 0)) >= fault,
+      (input) => (this.known.get(input.contents) ?? (fault === Fault.Inf && isMask(input) ? fault : 0)) >= fault,
     )
     const heldAt = inputs.map((input) => this.note(input)).findIndex((held) => held >= fault)
     for (const output of outputs) this.note(output)

@@ -1,6 +1,8 @@
 import { type DType, DTYPES } from '../../../shared/dtype.ts'
 import type { Shape } from '../../../shared/shape.ts'
+import { onScopesAbandoned } from '../abandon.ts'
 import { type ErrorCode, STATUS_CODES, TapescopeError } from '../errors.ts'
+import type { Contents } from '../handle.ts'
 import { hooks } from '../hooks.ts'
 import type { Storage } from '../storage.ts'
 import { addon } from './addon.ts'
@@ -10,7 +12,37 @@ import { Kernel } from './enums.ts'
 export interface Operand {
   readonly dtype: DType
   readonly dims: Shape
+  /** If `contents` is a handle, asking for this waits or copies. */
   readonly storage: Storage
+  readonly contents?: Contents
+}
+
+/** One run of a native kernel. Its operands are plain, and hold on to their storage. */
+export interface Launch {
+  readonly kernel: number
+  readonly inputs: readonly Operand[]
+  readonly outputs: readonly Operand[]
+  readonly parameters: readonly number[]
+}
+
+/** Takes the launches that ops' kernels make, which then do not run. */
+export interface LaunchSink {
+  add(launch: Launch): void
+  /** JS is about to look at these elements, as `Range` and `CheckNumerics` do, so they must be computed by now. */
+  beforeRead(operand: Operand): void
+}
+
+export const diversion: { sink: LaunchSink | undefined } = { sink: undefined }
+onScopesAbandoned(() => (diversion.sink = undefined))
+
+export function divertingLaunches<T>(sink: LaunchSink | undefined, body: () => T): T {
+  const previous = diversion.sink
+  diversion.sink = sink
+  try {
+    return body()
+  } finally {
+    diversion.sink = previous
+  }
 }
 
 // A call is described in a frame of numbers that both sides share, because reading JS arrays through Node-API would
@@ -35,20 +67,12 @@ function describe({ dtype, dims }: Operand, start: number): number {
   return start + 2 + dims.length
 }
 
-function runOn(inputs: readonly Operand[], outputs: readonly Operand[]): unknown {
-  if (outputs.length === 1) {
-    if (inputs.length === 2) return run(inputs[0].storage, inputs[1].storage, outputs[0].storage)
-    if (inputs.length === 1) return run(inputs[0].storage, outputs[0].storage)
-  }
-  return run(...[...inputs, ...outputs].map((operand) => operand.storage))
-}
-
-/** Runs a native kernel to completion. Each kernel's operands and parameters are listed in `native/kernels/kernels.h`. */
-export function launch(
+/** Writes a launch to the frame, for the next native call to read. It does not touch the operands' storage. */
+export function describeLaunch(
   kernel: number,
   inputs: readonly Operand[],
   outputs: readonly Operand[],
-  parameters: readonly number[] = NO_PARAMETERS,
+  parameters: readonly number[],
 ): void {
   frame[0] = kernel
   frame[1] = inputs.length
@@ -58,14 +82,61 @@ export function launch(
   for (let index = 0; index < parameters.length; index++) frame[end++] = parameters[index]
   for (let index = 0; index < inputs.length; index++) end = describe(inputs[index], end)
   for (let index = 0; index < outputs.length; index++) end = describe(outputs[index], end)
-  const failure = runOn(inputs, outputs) as { code: number; message: string } | undefined
+}
+
+/** What the addon returns when a call fails. */
+export interface NativeFailure {
+  readonly code: number
+  readonly message: string
+}
+
+export function errorOf({ code, message }: NativeFailure): TapescopeError {
+  return new TapescopeError(STATUS_CODES[code] as ErrorCode, message)
+}
+
+/** Runs a native kernel to completion, even while launches are diverted. */
+export function launchNow(
+  kernel: number,
+  inputs: readonly Operand[],
+  outputs: readonly Operand[],
+  parameters: readonly number[] = NO_PARAMETERS,
+): void {
+  // Storage comes first: reading a handle may run other launches, which would overwrite the frame.
+  let failure
+  if (outputs.length === 1 && (inputs.length === 1 || inputs.length === 2)) {
+    const first = inputs[0].storage
+    const second = inputs.length === 2 ? inputs[1].storage : undefined
+    const result = outputs[0].storage
+    describeLaunch(kernel, inputs, outputs, parameters)
+    failure = second === undefined ? run(first, result) : run(first, second, result)
+  } else {
+    const arrays = [...inputs, ...outputs].map((operand) => operand.storage)
+    describeLaunch(kernel, inputs, outputs, parameters)
+    failure = run(...arrays)
+  }
   if (failure === undefined) return
-  const code = STATUS_CODES[failure.code] as ErrorCode
-  if (code !== 'CANCELLED' || hooks.poll === undefined) throw new TapescopeError(code, failure.message)
+  const error = errorOf(failure as NativeFailure)
+  if (error.code !== 'CANCELLED' || hooks.poll === undefined) throw error
   // This throws if the interrupt is meant for the running code, and otherwise the kernel starts again.
   do hooks.poll()
   while (Atomics.load(cancelFlag, 0) > 0)
-  launch(kernel, inputs, outputs, parameters)
+  launchNow(kernel, inputs, outputs, parameters)
+}
+
+function plain(operand: Operand): Operand {
+  return shaped(operand, operand.dims)
+}
+
+/** Runs a native kernel, unless launches are diverted. `native/kernels/kernels.h` lists its operands and parameters. */
+export function launch(
+  kernel: number,
+  inputs: readonly Operand[],
+  outputs: readonly Operand[],
+  parameters: readonly number[] = NO_PARAMETERS,
+): void {
+  const { sink } = diversion
+  if (sink === undefined) launchNow(kernel, inputs, outputs, parameters)
+  else sink.add({ kernel, inputs: inputs.map(plain), outputs: outputs.map(plain), parameters })
 }
 
 /** The same elements under another shape. */
@@ -73,6 +144,7 @@ export function shaped({ dtype, storage }: Operand, dims: Shape): Operand {
   return { dtype, dims, storage }
 }
 
+/** Converts at once, for JS to read the result. */
 export function castInto(source: Operand, target: Operand): void {
-  launch(Kernel.Cast, [source], [target], [0])
+  launchNow(Kernel.Cast, [source], [target], [0])
 }
