@@ -17,6 +17,8 @@ const EVALUATOR = "function () { 'use strict'; return eval(arguments[0]) }"
 export class CellScope {
   private readonly globals: Set<string> = new Set()
   private readonly shadows: Set<string> = new Set()
+  /** How to read each imported name that follows its module. */
+  private readonly followed: Map<string, () => unknown> = new Map()
   private evaluateInScope: Evaluate = runInThisContext(`(${EVALUATOR})`, { filename: import.meta.url }) as Evaluate
 
   constructor(folder: string) {
@@ -44,17 +46,36 @@ export class CellScope {
     this.setWritable(names, false)
   }
 
+  /** An import is a view of its module's variable. Functions are left as plain values, which are quicker to call. */
+  follow(module: Record<string, unknown>, names: readonly string[], locals: readonly string[]): void {
+    locals.forEach((local, index) => {
+      const get = (): unknown => module[names[index]]
+      if (!this.globals.has(local) || !(names[index] in module) || typeof get() === 'function') return
+      this.followed.set(local, get)
+      Object.defineProperty(globalThis, local, {
+        get,
+        set: () => {
+          throw new TypeError(`Assignment to the import "${local}".`)
+        },
+      })
+    })
+  }
+
   /** The names that cells have declared, with their values. A getter put in a name's place is not run. */
   entries(): [name: string, value: unknown][] {
     const entries: [string, unknown][] = []
-    for (const name of this.globals) entries.push([name, Object.getOwnPropertyDescriptor(globalThis, name)?.value])
+    for (const name of this.globals) {
+      entries.push([name, this.followed.get(name)?.() ?? Object.getOwnPropertyDescriptor(globalThis, name)?.value])
+    }
     for (const name of this.shadows) entries.push([name, this.evaluateInScope.call(undefined, name)])
     return entries
   }
 
   private setWritable(names: readonly string[], writable: boolean): void {
     for (const name of names) {
-      if (this.globals.has(name)) Object.defineProperty(globalThis, name, { writable, configurable: true })
+      const imported = this.followed.has(name) && { value: this.followed.get(name)!() }
+      this.followed.delete(name)
+      if (this.globals.has(name)) Object.defineProperty(globalThis, name, { ...imported, writable, configurable: true })
     }
   }
 

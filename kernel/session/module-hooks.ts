@@ -1,8 +1,9 @@
 // Node's module customization hooks, which run on a thread of their own. They compile the user's files and widen
 // resolution: `tapescope` is this very instance, and a package that the user lacks may be one of ours.
-import { readFileSync, statSync } from 'node:fs'
+import { readFileSync } from 'node:fs'
 import type { InitializeHook, LoadHook, ResolveFnOutput, ResolveHook } from 'node:module'
 import { fileURLToPath } from 'node:url'
+import { ModuleVersions } from './module-versions.ts'
 import type { ModuleDescription, ModuleHookSettings } from './modules.ts'
 import { compileModule } from './transform/module.ts'
 import { SourceSyntaxError } from './transform/parse.ts'
@@ -14,6 +15,8 @@ const NOT_FOUND = new Set(['ERR_MODULE_NOT_FOUND', 'ERR_UNSUPPORTED_DIR_IMPORT']
 
 let settings: ModuleHookSettings
 const descriptions: ModuleDescription[] = []
+const versions = new ModuleVersions()
+let failuresSeen = 0
 
 export const initialize: InitializeHook<ModuleHookSettings> = (given) => {
   settings = given
@@ -29,14 +32,17 @@ function isPath(specifier: string): boolean {
 
 /** TypeScript lets an import of `model.ts` be spelled `./model.js` or `./model`. */
 function spellingsOf(specifier: string): string[] {
-  if (/\.m?js$/.test(specifier)) return [specifier.replace(/js$/, 'ts')]
-  return ['.ts', '.js', '/index.ts', '/index.js'].map((ending) => specifier + ending)
+  if (/\.[cm]?jsx?$/.test(specifier)) return ['ts', 'tsx'].map((ending) => specifier.replace(/jsx?$/, ending))
+  return ['.ts', '.tsx', '.js', '/index.ts', '/index.js'].map((ending) => specifier + ending)
 }
 
-/** Node caches a module by its URL, so the time of the last edit in it makes a new import see the new text. */
-function withVersion(resolved: ResolveFnOutput): ResolveFnOutput {
-  if (!isUsersFile(resolved.url) || !/\.m?[jt]s$/.test(resolved.url) || !settings.reloadsEdits) return resolved
-  return { ...resolved, url: `${resolved.url}?edited=${statSync(fileURLToPath(resolved.url)).mtimeMs}` }
+/** Node caches a module by its URL, so a new version in it makes an import see the new text. */
+function withVersion(resolved: ResolveFnOutput, parentURL: string): ResolveFnOutput {
+  if (!isUsersFile(resolved.url) || !settings.reloadsEdits) return resolved
+  const url = new URL(resolved.url)
+  const isFromFile = isUsersFile(parentURL) && parentURL !== settings.importerUrl
+  url.searchParams.set('version', String(versions.use(fileURLToPath(url), isFromFile ? fileURLToPath(parentURL) : '')))
+  return { ...resolved, url: url.href }
 }
 
 export const resolve: ResolveHook = async (specifier, context, next) => {
@@ -45,8 +51,13 @@ export const resolve: ResolveHook = async (specifier, context, next) => {
     return { url: specifier, shortCircuit: true }
   }
   const parentURL = context.parentURL ?? ''
+  if (parentURL === settings.importerUrl) {
+    const failures = Atomics.load(settings.failures, 0)
+    versions.refresh(failures !== failuresSeen)
+    failuresSeen = failures
+  }
   try {
-    return withVersion(await next(specifier, context))
+    return withVersion(await next(specifier, context), parentURL)
   } catch (error) {
     if (!NOT_FOUND.has((error as { code: string }).code) || !isUsersFile(parentURL)) throw error
     const attempts = isPath(specifier)
@@ -54,7 +65,7 @@ export const resolve: ResolveHook = async (specifier, context, next) => {
       : [[specifier, import.meta.url]]
     for (const [spelling, from] of attempts) {
       try {
-        return withVersion(await next(spelling, { ...context, parentURL: from }))
+        return withVersion(await next(spelling, { ...context, parentURL: from }), parentURL)
       } catch {
         // The first error is the one that names what the user wrote.
       }
@@ -71,7 +82,7 @@ function compile(url: string): string {
   const path = fileURLToPath(url)
   const text = readFileSync(path, 'utf8').replace(/^\uFEFF/, '')
   try {
-    const { code, sites, rewrites } = compileModule(text, `${PROBES_SCHEME}${descriptions.length}`)
+    const { code, sites, rewrites } = compileModule(text, `${PROBES_SCHEME}${descriptions.length}`, path)
     descriptions.push({ url, path, text, sites, rewrites })
     return code
   } catch (error) {
@@ -88,7 +99,7 @@ export const load: LoadHook = async (url, context, next) => {
     return asModule(`export default globalThis[Symbol.for(${JSON.stringify(settings.probesKey)})](${description})`)
   }
   if (!isUsersFile(url)) return next(url, context)
-  if (/\.m?ts$/.test(new URL(url).pathname) || url === settings.entryUrl) return asModule(compile(url))
+  if (/\.([cm]?ts|tsx)$/.test(new URL(url).pathname) || url === settings.entryUrl) return asModule(compile(url))
   const loaded = await next(url, context)
   return loaded.format === 'module' ? asModule(compile(url)) : loaded
 }

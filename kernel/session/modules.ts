@@ -1,6 +1,7 @@
 import { register } from 'node:module'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
+import { RequiredFiles } from './module-versions.ts'
 import type { Probes } from './probes.ts'
 import type { CompiledSource } from './transform/module.ts'
 
@@ -19,6 +20,8 @@ export interface ModuleHookSettings {
   /** A file that is an ES module whatever its package.json says. */
   readonly entryUrl: string | undefined
   readonly reloadsEdits: boolean
+  /** Shared. It counts the imports that have failed. */
+  readonly failures: Int32Array
 }
 
 type Module = Record<string, unknown>
@@ -29,6 +32,8 @@ const PROBES_KEY = 'tapescope.probes'
 /** Imports on behalf of user code. The hooks start a thread, so they are registered only once they are needed. */
 export class ModuleLoader {
   readonly importerUrl: string
+  private readonly failures: Int32Array = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT))
+  private readonly required: RequiredFiles = new RequiredFiles()
   private importer: Promise<Importer> | undefined
 
   constructor(folder: string, probesFor: (module: ModuleDescription) => Probes) {
@@ -44,9 +49,15 @@ export class ModuleLoader {
         await this.start(undefined)
       )(specifier, options)
     } catch (error) {
+      Atomics.add(this.failures, 0, 1)
       if (error instanceof Error) error.stack += callers
       throw error
     }
+  }
+
+  /** Call it before each cell. */
+  forgetEditedFiles(): void {
+    this.required.forgetEdited()
   }
 
   /** Runs a file as the program's main module. `path` must have no symbolic links. */
@@ -59,8 +70,14 @@ export class ModuleLoader {
 
   private start(entryUrl: string | undefined): Promise<Importer> {
     if (this.importer === undefined) {
-      const { importerUrl } = this
-      const data: ModuleHookSettings = { importerUrl, probesKey: PROBES_KEY, entryUrl, reloadsEdits: !entryUrl }
+      const { importerUrl, failures } = this
+      const data: ModuleHookSettings = {
+        importerUrl,
+        probesKey: PROBES_KEY,
+        entryUrl,
+        reloadsEdits: !entryUrl,
+        failures,
+      }
       register('./module-hooks.js', { parentURL: import.meta.url, data })
       this.importer = import(importerUrl).then((module: { default: Importer }) => module.default)
     }

@@ -1,6 +1,10 @@
 import { scopes } from '../debugger/scopes.ts'
 import { sites } from '../debugger/sites.ts'
+import { compilerHelpers } from './transform/compiler.ts'
 import type { Position } from './transform/positions.ts'
+
+// Without it, decorators are given no `context.metadata`.
+;(Symbol as { metadata?: symbol }).metadata ??= Symbol.for('Symbol.metadata')
 
 /** What probes report to. */
 export interface ProbeHost {
@@ -23,6 +27,10 @@ export class Probes {
     this.siteIds = Int32Array.from(positions, (position) => sites.register({ source, ...position }))
     this.attention = host.attention
     this.host = host
+  }
+
+  get helpers(): object {
+    return compilerHelpers()
   }
 
   /** A call is about to be made, and this is its last argument. */

@@ -93,6 +93,7 @@ export class Session implements ProbeHost {
       named: (fn, name) => Object.defineProperty(fn, 'name', { value: name }),
       import: (specifier, importOptions) => this.modules.import(specifier, importOptions),
       pick: pickExports,
+      follow: (module, names, locals) => this.scope.follow(module, names, locals),
       meta: { url: this.modules.importerUrl, dirname: options.folder },
     }
 
@@ -151,6 +152,7 @@ export class Session implements ProbeHost {
     }
 
     let failure: { errorLine: number | undefined } | undefined
+    this.modules.forgetEditedFiles()
     this.recorder.beginRun({ source, label })
     if (slider) this.recorder.forgetRepeats()
     else this.recorder.noteSource(source, label, code)

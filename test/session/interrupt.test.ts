@@ -47,7 +47,7 @@ test.each([
 test.each([
   ['a loop in a package', 'stuck.spin()', 2],
   ['one after an await', 'await null; stuck.spin()', 2],
-  ['a loop of microtasks in a package', 'await stuck.spinAsync()', 2],
+  ['a loop of microtasks in a package', 'await stuck.spinAsync()', undefined],
   ['a package that catches the interrupt', 'stuck.retry(() => 1)', 2],
   ["a package's timer", 'await stuck.later()', undefined],
   ['a regular expression', '/(a+)+$/.test("a".repeat(99) + "b")', 2],

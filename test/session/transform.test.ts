@@ -134,14 +134,14 @@ test('TypeScript syntax is removed or compiled', async () => {
 test.each([
   ['const a: number = 1\nconst b = )', 2, 11],
   ['let a: string; let a', 1, 20],
-  ['\n  namespace N { export const a = 1 }', 2, 3],
+  ['\n  namespace N { export const a = ) }', 2, 34],
 ])('the syntax error in %j has a position', (source, line, column) => {
   expect(() => compileCell(source)).toThrow(expect.objectContaining({ position: { line, column } }))
 })
 
 test('rewriting keeps every line where it was', () => {
   const source = 'import {\n  a,\n  type B,\n} from "m"\ninterface C {\n  c: B\n}\nexport const d = a\nmarker()'
-  for (const { code } of [compileCell(source), compileModule(source, 'probes')]) {
+  for (const { code } of [compileCell(source), compileModule(source, 'probes', 'module.ts')]) {
     expect(code.split('\n').findIndex((line) => line.includes('marker'))).toBe(8)
   }
 })

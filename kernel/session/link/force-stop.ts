@@ -43,7 +43,8 @@ export function allowForceStop(state: Int32Array, aboutToStop: () => Error): voi
     ;(process as unknown as { _fatalException(error: Error): void })._fatalException(aboutToStop())
     Atomics.store(state, 0, Stop.Claimed)
     // The order to stop must be waiting when this returns, or the code would go on and open another context.
-    Atomics.wait(state, 0, Stop.Claimed)
+    // This spins, because the code below may be in Atomics.wait, which does not nest.
+    while (Atomics.load(state, 0) === Stop.Claimed);
   }
   Object.defineProperty(globalThis, Symbol.for(CLAIM_KEY), { value: claim })
 }
@@ -69,7 +70,6 @@ export async function forceStopIfStuck(state: Int32Array): Promise<void> {
     }
     const stopped = inspector.post('Runtime.terminateExecution')
     Atomics.store(state, 0, Stop.None)
-    Atomics.notify(state, 0)
     await stopped
     return inspector.disconnect()
   }

@@ -1,14 +1,17 @@
 // Turns a cell into an async function whose top-level declarations are assignments to the scope that all cells share
 // (../cell-scope.ts). So a cell can run again, and closures from earlier runs see the new values.
+import { join } from 'node:path'
 import type * as ast from 'acorn'
 import { ancestor, simple } from 'acorn-walk'
 import MagicString from 'magic-string'
 import { namesIn } from './bindings.ts'
 import { instrument, isFunction, PROBES, wrap } from './instrument.ts'
 import type { CompiledSource } from './module.ts'
-import { type ParsedSource, parseTypeScript } from './parse.ts'
+import { type ParsedSource, parseTypeScript, stripTypes } from './parse.ts'
+import { originalPosition } from './positions.ts'
 
 const CELL = '__tapescopeCell'
+const MODULE = '__tapescopeModule'
 
 /** What a compiled cell calls besides its probes. */
 export interface CellContext {
@@ -21,6 +24,8 @@ export interface CellContext {
   import(specifier: string, options?: ImportCallOptions): Promise<Record<string, unknown>>
   /** The values of a module's exports. Those not in `required` may be types, which have no value. */
   pick(module: Record<string, unknown>, specifier: string, names: string[], required: string[]): unknown[]
+  /** Makes imported names show what their module assigns to them later. */
+  follow(module: Record<string, unknown>, names: string[], locals: string[]): void
   readonly meta: { url: string; dirname: string }
 }
 
@@ -32,16 +37,29 @@ export interface CompiledCell extends CompiledSource {
 
 const quote = JSON.stringify
 
+/** How a declaration starts. The compiler turns some into expressions, whose values are not the cell's result. */
+const DECLARATION = /^(@|(export|const|let|var|(await\s+)?using|abstract|class|enum|import)\s)/
+
+/** `var N` and then `(function (N) { … })(N || (N = {}))` is what an enum or a namespace becomes. */
+function startsNamespace(next: ast.AnyNode | undefined, name: string): boolean {
+  const call = next?.type === 'ExpressionStatement' && next.expression.type === 'CallExpression' && next.expression
+  const argument = call && call.callee.type === 'FunctionExpression' ? call.arguments[0] : undefined
+  return argument?.type === 'LogicalExpression' && argument.left.type === 'Identifier' && argument.left.name === name
+}
+
 /** Rewrites the statements that mean something else in a cell than in a module. */
 class TopLevelRewrite {
   readonly declared = new Set<string>()
   readonly hoisted: string[] = []
   private readonly text: MagicString
   private readonly program: ast.Program
+  private readonly parsed: ParsedSource
   private readonly mentioned = new Set<string>()
 
-  constructor(text: MagicString, program: ast.Program) {
+  constructor(text: MagicString, parsed: ParsedSource) {
+    const { program } = parsed
     this.text = text
+    this.parsed = parsed
     this.program = program
     ancestor(program, {
       VariableDeclaration: (node, _, ancestors) => {
@@ -103,8 +121,14 @@ class TopLevelRewrite {
 
   private variables(node: ast.VariableDeclaration, parent: ast.AnyNode): void {
     const { text } = this
-    if (node.kind.endsWith('using')) return
     const names = node.declarations.flatMap(({ id }) => namesIn(id))
+    // The compiler's temporaries belong to this run alone.
+    if (names.length > 0 && names.every(this.parsed.isGenerated)) return
+    if (node.kind === 'var' && !node.declarations[0].init && !this.declared.has(names[0])) {
+      // Running an enum again must not keep the members that it had before.
+      const next = this.program.body.find(({ start, type }) => start >= node.end && type !== 'EmptyStatement')
+      if (startsNamespace(next, names[0])) text.appendLeft(node.declarations[0].end, ' = void 0')
+    }
     const keywordEnd = node.start + node.kind.length
     if (node.kind === 'var') this.hoisted.push(`${this.declare(names)};`)
     if ((parent.type === 'ForInStatement' || parent.type === 'ForOfStatement') && parent.left === node) {
@@ -131,14 +155,40 @@ class TopLevelRewrite {
     const names = imports.map(({ name }) => name)
     const required = imports.filter(({ local }) => this.mentioned.has(local)).map(({ name }) => name)
     const module = `await ${CELL}.import(${specifier}${options})`
-    const values = `${CELL}.pick(${module}, ${specifier}, ${quote(names)}, ${quote(required)})`
-    this.replace(node.start, node.end, `${this.declare(locals)}; [${locals.join(', ')}] = ${values};`)
+    const values = `${CELL}.pick(${MODULE} = ${module}, ${specifier}, ${quote(names)}, ${quote(required)})`
+    const follow = `${CELL}.follow(${MODULE}, ${quote(names)}, ${quote(locals)})`
+    const code = `${this.declare(locals)}; var ${MODULE}; [${locals.join(', ')}] = ${values}; ${follow};`
+    const first = this.program.body.find(({ type }) => type !== 'ImportDeclaration')
+    if (first === undefined || first.start > node.start) return this.replace(node.start, node.end, code)
+    // Imports run first, wherever they stand. The source map still leads to their lines.
+    this.text.update(node.start, node.end, code).move(node.start, node.end, first.start)
+    this.text.appendLeft(node.start, `;${this.text.original.slice(node.start, node.end).replace(/[^\n]/g, '')}`)
+  }
+
+  /** The statements after a top-level `using` are in a `try` of the compiler's. */
+  private lastStatement(body: readonly ast.AnyNode[]): ast.AnyNode | undefined {
+    const isInert = (node: ast.AnyNode): boolean =>
+      /^(Empty|Import)/.test(node.type) || (node.type === 'ExportNamedDeclaration' && !node.declaration)
+    const last = body.findLast((node) => !isInert(node))
+    const caught = last?.type === 'TryStatement' ? last.handler?.param : undefined
+    const isDisposal = caught?.type === 'Identifier' && this.parsed.isGenerated(caught.name)
+    return isDisposal ? this.lastStatement((last as ast.TryStatement).block.body) : last
+  }
+
+  private wasDeclaration({ loc, start, end }: ast.ExpressionStatement, source: string): boolean {
+    if (!this.parsed.isCompiled) return false
+    if (this.text.original.slice(start, end).includes('__decorate(')) return true
+    const { line, column } = originalPosition([this.parsed.mappings], { ...loc!.start, column: loc!.start.column + 1 })
+    const text = source.split(/\r\n?|\n/)[line - 1] ?? ''
+    return (
+      DECLARATION.test(text.slice(column - 1)) || /\b(const|let|var|using|class)\s+$/.test(text.slice(0, column - 1))
+    )
   }
 
   /** The value goes in an array, or the async function would wait for a promise that the user did not await. */
-  returnLastExpression(): void {
-    const last = this.program.body.findLast((statement) => statement.type !== 'EmptyStatement')
-    if (last?.type !== 'ExpressionStatement') return
+  returnLastExpression(source: string): void {
+    const last = this.lastStatement(this.program.body)
+    if (last?.type !== 'ExpressionStatement' || this.wasDeclaration(last, source)) return
     const hasSemicolon = this.text.original[last.end - 1] === ';'
     this.text.prependRight(last.start, ';return [(')
     this.text.appendLeft(hasSemicolon ? last.end - 1 : last.end, ')]')
@@ -147,18 +197,19 @@ class TopLevelRewrite {
 
 /** As in a browser's console, `{ a, b }` alone is an object and not a block. */
 function parseCell(source: string): { parsed: ParsedSource; unwrapping: string[] } {
+  const file = { path: join(process.cwd(), 'cell.ts'), isCell: true }
   if (/^\s*\{[^]*\}\s*$/.test(source)) {
     const wrapped = new MagicString(source).prepend('(').append(')')
     try {
       return {
-        parsed: parseTypeScript(wrapped.toString(), true),
+        parsed: stripTypes(wrapped.toString(), file),
         unwrapping: [wrapped.generateMap({ hires: 'boundary' }).mappings],
       }
     } catch {
       // It is a block after all.
     }
   }
-  return { parsed: parseTypeScript(source, true), unwrapping: [] }
+  return { parsed: parseTypeScript(source, file), unwrapping: [] }
 }
 
 function awaitsAtTopLevel(program: ast.Program): boolean {
@@ -182,8 +233,8 @@ export function compileCell(source: string, mode: 'async' | 'synchronous' = 'asy
   const sites = instrument(text, parsed).map((site) =>
     unwrapping.length > 0 && site.line === 1 ? { line: 1, column: site.column - 1 } : site,
   )
-  const rewrite = new TopLevelRewrite(text, parsed.program)
-  rewrite.returnLastExpression()
+  const rewrite = new TopLevelRewrite(text, parsed)
+  rewrite.returnLastExpression(source)
   const keyword = mode === 'async' ? 'async ' : ''
   text.prepend(`(${keyword}(${PROBES}, ${CELL}) => {'use strict';${rewrite.hoisted.join('')}`).append('\n})')
   const rewrites = [text.generateMap({ hires: 'boundary' }).mappings, parsed.mappings, ...unwrapping]

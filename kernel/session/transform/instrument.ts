@@ -53,13 +53,16 @@ function nameOfTarget(target: ast.Pattern): string | undefined {
 }
 
 /** Rewrites `text` in place, and returns the position in the user's source of each call site, by its index. */
-export function instrument(text: MagicString, { program, mappings }: ParsedSource): Position[] {
+export function instrument(text: MagicString, { program, mappings, isGenerated }: ParsedSource): Position[] {
   const toOriginal = positionMapper([mappings])
   const sites: Position[] = []
 
   // The tag is part of the last argument, so it is set after everything else and skipped with an optional call.
   function tagCall(call: ast.CallExpression | ast.NewExpression): void {
     const { callee } = call
+    if (callee.type === 'Identifier' && callee.name.startsWith('__') && isGenerated(callee.name)) {
+      return void text.prependRight(callee.start, `${PROBES}.helpers.`)
+    }
     const { line, column } = (callee.type === 'MemberExpression' ? callee.property : callee).loc!.start
     const site = sites.push(toOriginal({ line, column: column + 1 })) - 1
     const last = call.arguments.at(-1)
@@ -76,7 +79,8 @@ export function instrument(text: MagicString, { program, mappings }: ParsedSourc
   }
 
   function nameValue(value: ast.Expression, name: string): void {
-    if (!UNNAMED.has(value.type)) wrap(text, value, `${PROBES}.name(`, `, ${JSON.stringify(name)})`)
+    if (!UNNAMED.has(value.type) && !isGenerated(name))
+      wrap(text, value, `${PROBES}.name(`, `, ${JSON.stringify(name)})`)
   }
 
   function guardLoop(loop: Loop): void {

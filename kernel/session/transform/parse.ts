@@ -1,5 +1,6 @@
 import { type Program, parse } from 'acorn'
 import { transform } from 'sucrase'
+import { type SourceFile, transpile } from './compiler.ts'
 import { type Position, originalPosition } from './positions.ts'
 
 /** Source text that is not TypeScript. */
@@ -13,11 +14,14 @@ export class SourceSyntaxError extends SyntaxError {
 }
 
 export interface ParsedSource {
-  /** The source without its types. Every token is on the line that it came from. */
   readonly javascript: string
   readonly program: Program
   /** Source map mappings from `javascript` back to the source. */
   readonly mappings: string
+  /** Whether it took TypeScript's compiler, which also rearranges the code. */
+  readonly isCompiled: boolean
+  /** Whether a name is one of the compiler's helpers or temporaries, and not the user's. */
+  readonly isGenerated: (name: string) => boolean
 }
 
 function syntaxError(error: unknown, locate: (line: number, column: number) => Position): unknown {
@@ -27,42 +31,55 @@ function syntaxError(error: unknown, locate: (line: number, column: number) => P
   return new SourceSyntaxError(reason, locate(loc.line, loc.column))
 }
 
-/** Sucrase drops a namespace as if it held only types, which would lose code without a word. */
-function refuseNamespaces(source: string, javascript: string): void {
-  if (!source.includes('namespace')) return
-  const stripped = javascript.split('\n')
-  const lines = source.split('\n')
-  lines.forEach((line, index) => {
-    const indent = /^(\s*)(export\s+)?namespace\s+[\w$.]+\s*\{/.exec(line)?.[1]
-    if (indent === undefined || stripped[index].includes('namespace')) return
-    const end = line.includes('}') ? index : lines.findIndex((last, at) => at > index && last.startsWith(`${indent}}`))
-    if (!/\b(const|let|var|function|class|enum)\s/.test(lines.slice(index, end + 1).join('\n'))) return
-    const message = 'A namespace that holds values is not supported. Use an object, or a file of its own.'
-    throw new SourceSyntaxError(message, { line: index + 1, column: indent.length + 1 })
-  })
+/** Sucrase would drop a namespace as if it held only types, and would leave `using` as it is. */
+const NEEDS_COMPILER =
+  /\b(namespace|module)\s+[\p{ID_Continue}$.]+\s*(\{|\/[/*])|\busing[ \t]+[\p{ID_Continue}$]+\s*([=:]|of\b)/u
+
+function parseJavaScript(source: string, javascript: string, mappings: string, isCompiled: boolean): ParsedSource {
+  try {
+    const program = parse(javascript, { ecmaVersion: 'latest', sourceType: 'module', locations: true })
+    const words = isCompiled ? new Set(source.match(/[\p{ID_Continue}$]+/gu)) : undefined
+    return { javascript, program, mappings, isCompiled, isGenerated: (name) => words?.has(name) === false }
+  } catch (error) {
+    throw syntaxError(error, (line, column) => originalPosition([mappings], { line, column: column + 1 }))
+  }
 }
 
-/** `keepUnusedImports` is for cells, whose imports a later cell may use. */
-export function parseTypeScript(source: string, keepUnusedImports: boolean): ParsedSource {
+/** The quick way, which serves nearly all code. */
+export function stripTypes(source: string, { isCell }: SourceFile): ParsedSource {
   let stripped
   try {
     stripped = transform(source, {
       transforms: ['typescript'],
       disableESTransforms: true,
-      keepUnusedImports,
+      keepUnusedImports: isCell,
       filePath: 'source.ts',
       sourceMapOptions: { compiledFilename: 'source.js' },
     })
   } catch (error) {
     throw syntaxError(error, (line, column) => ({ line, column }))
   }
-  const javascript = stripped.code
-  const { mappings } = stripped.sourceMap!
-  refuseNamespaces(source, javascript)
+  return parseJavaScript(source, stripped.code, stripped.sourceMap!.mappings, false)
+}
+
+function compile(source: string, file: SourceFile): ParsedSource {
+  const { javascript, mappings, error } = transpile(source, file)
+  if (error) throw new SourceSyntaxError(error.message, { line: error.line, column: error.column })
+  return parseJavaScript(source, javascript, mappings, true)
+}
+
+export function parseTypeScript(source: string, file: SourceFile): ParsedSource {
+  if (NEEDS_COMPILER.test(source) || file.path.endsWith('.tsx')) return compile(source, file)
   try {
-    const program = parse(javascript, { ecmaVersion: 'latest', sourceType: 'module', locations: true })
-    return { javascript, program, mappings }
-  } catch (error) {
-    throw syntaxError(error, (line, column) => originalPosition([mappings], { line, column: column + 1 }))
+    return stripTypes(source, file)
+  } catch (quick) {
+    try {
+      return compile(source, file)
+    } catch (thorough) {
+      // If the compiler got further, what stopped the quick way was no mistake.
+      if (!(quick instanceof SourceSyntaxError && thorough instanceof SourceSyntaxError)) throw quick
+      const lead = thorough.position.line - quick.position.line || thorough.position.column - quick.position.column
+      throw lead > 0 ? thorough : quick
+    }
   }
 }
