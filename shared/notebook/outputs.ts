@@ -48,7 +48,9 @@ const OUTPUTS_CUT = '… too many outputs: only the first and the latest are kep
 /** Cuts the middle out of a text that is too long to show. Clipping again after appending keeps a single cut. */
 export function clipText(text: string): string {
   if (text.length <= KEPT_HEAD + TEXT_CUT.length + KEPT_TAIL) return text
-  return text.slice(0, KEPT_HEAD) + TEXT_CUT + text.slice(-KEPT_TAIL)
+  // Half of a surrogate pair is not text that Python can write.
+  const head = text.slice(0, KEPT_HEAD).replace(/[\uD800-\uDBFF]$/, ' ')
+  return head + TEXT_CUT + text.slice(-KEPT_TAIL).replace(/^[\uDC00-\uDFFF]/, ' ')
 }
 
 function isCutNotice(output: Output): boolean {
