@@ -1,9 +1,9 @@
 import { accessSync, constants, readFileSync, statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
-import writeFileAtomic from 'write-file-atomic'
 import { checkTapeSize, TapeFileError } from '../../shared/tape-file/container.ts'
 import { TapeFile } from '../../shared/tape-file/reader.ts'
 import type { WrittenTape } from '../../shared/tape-file/writer.ts'
+import { replaceFile, whyNotWritten } from '../runtime/replace-file.ts'
 import { CommandError } from './command-error.ts'
 
 export function isTapePath(path: string): boolean {
@@ -46,11 +46,11 @@ export function tapeWriter(given: string): (make: () => WrittenTape) => boolean 
   return (make) => {
     try {
       const { bytes, leftOut } = make()
-      writeFileAtomic.sync(path, Buffer.from(bytes.buffer))
+      replaceFile(path, bytes)
       for (const note of leftOut) process.stderr.write(`${given}: ${note}\n`)
       return true
     } catch (error) {
-      process.stderr.write(`tapescope: ${failure((error as Error).message)}\n`)
+      process.stderr.write(`tapescope: ${failure(whyNotWritten(error))}\n`)
       return false
     }
   }

@@ -1,7 +1,10 @@
-import { accessSync, constants, readFileSync, writeFileSync } from 'node:fs'
-import writeFileAtomic from 'write-file-atomic'
+import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { newNotebook, type Notebook } from '../../shared/notebook/document.ts'
 import { NotebookFormatError, parseNotebook, serializeNotebook } from '../../shared/notebook/ipynb.ts'
+import { replaceFile } from '../runtime/replace-file.ts'
+import { digestOf } from './recovery.ts'
+
+const MAX_FILE_BYTES = 256 * 2 ** 20
 
 /** Windows tools write UTF-16 with a byte order mark. Bytes in any other encoding are refused, not guessed at. */
 function decode(bytes: Buffer): string {
@@ -14,18 +17,19 @@ function decode(bytes: Buffer): string {
 }
 
 function readIfPresent(path: string): Buffer | undefined {
-  try {
-    return readFileSync(path)
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined
-    throw error
-  }
+  const stats = statSync(path, { throwIfNoEntry: false })
+  if (stats === undefined) return undefined
+  // Reading a pipe would hold up every notebook of the server.
+  if (!stats.isFile()) throw new NotebookFormatError('it is not a file')
+  if (stats.size > MAX_FILE_BYTES) throw new NotebookFormatError(`it is larger than ${MAX_FILE_BYTES / 2 ** 20} MB`)
+  return readFileSync(path)
 }
 
 /** A notebook's file, with a memory of what it held when we last read or wrote it. */
 export class NotebookFile {
   readonly path: string
-  private known: Buffer | undefined
+  /** Stands for the content that we know. It is empty if there was no file. */
+  digest: string = ''
 
   constructor(path: string) {
     this.path = path
@@ -35,23 +39,22 @@ export class NotebookFile {
   read(): Notebook {
     const bytes = readIfPresent(this.path)
     const notebook = bytes === undefined ? newNotebook() : parseNotebook(decode(bytes))
-    this.known = bytes
+    this.digest = digestOf(bytes)
     return notebook
   }
 
   /** Whether something else wrote the file. One that was deleted has nothing to lose, and does not count. */
   hasChanged(): boolean {
     const bytes = readIfPresent(this.path)
-    return bytes !== undefined && !this.known?.equals(bytes)
+    return bytes !== undefined && digestOf(bytes) !== this.digest
   }
 
   /** Replaces the file in one step, so that a crash or a full disk leaves the old one whole. */
   write(notebook: Notebook): void {
     const bytes = Buffer.from(serializeNotebook(notebook))
-    // Renaming over a read-only file would succeed.
-    if (readIfPresent(this.path)) accessSync(this.path, constants.W_OK)
-    writeFileAtomic.sync(this.path, bytes)
-    this.known = bytes
+    const digest = digestOf(bytes)
+    if (digest !== digestOf(readIfPresent(this.path))) replaceFile(this.path, bytes)
+    this.digest = digest
   }
 
   /** Saves a version that is about to lose a conflict under a name that is free, and returns its path. */
@@ -64,7 +67,9 @@ export class NotebookFile {
         writeFileSync(path, content, { flag: 'wx' })
         return path
       } catch (error) {
-        if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error
+        if ((error as NodeJS.ErrnoException).code === 'EEXIST') continue
+        rmSync(path, { force: true })
+        throw error
       }
     }
   }
