@@ -12,7 +12,8 @@ import { recordGradient } from './differentiate-request.ts'
 import { lineageOf, placeOf } from './lineage.ts'
 import { nameMembers, nameTensor } from './provenance.ts'
 import { Run } from './run.ts'
-import { saveHoldings } from './saving.ts'
+import { type Holdings, saveHoldings } from './saving.ts'
+import { saveBriefly } from './saving-brief.ts'
 import { scopes } from './scopes.ts'
 import { Segment } from './segment.ts'
 import { SourceTexts } from './source-texts.ts'
@@ -139,10 +140,19 @@ export class FlightRecorder {
 
   /** Makes a `.tape` file of what is kept, with whatever is still being recorded. */
   save(opensAt?: number, maxBytes?: number): WrittenTape {
+    return saveHoldings(this.holdings(), opensAt, maxBytes)
+  }
+
+  /** A small `.tape` file of a cell's latest run, if that recorded anything. */
+  saveRun(source: string): Uint8Array | undefined {
+    return saveBriefly(this.holdings(), source)
+  }
+
+  private holdings(): Holdings {
     const open = new Map(this.captures.filter(({ segment }) => segment.ops > 0).map((it) => [it.run, it.segment]))
     const runs = [...new Set([...this.archive.runs, ...open.keys()])].map((run) => this.describe(run, open.get(run)))
     const answer = (request: TapeRequest): TapeResponse => this.answer(request)
-    return saveHoldings({ runs, segments: this.segments(), texts: this.texts, answer }, opensAt, maxBytes)
+    return { runs, segments: this.segments(), texts: this.texts, answer }
   }
 
   answer(request: TapeRequest): TapeResponse {

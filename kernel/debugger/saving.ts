@@ -1,7 +1,7 @@
 import { basename, isAbsolute } from 'node:path'
 import type { Site } from '../../shared/recording/format.ts'
 import type { RunInfo, TapeRequest, TapeResponse } from '../../shared/recording/messages.ts'
-import { type RecordingToSave, writeTape, type WrittenTape } from '../../shared/tape-file/writer.ts'
+import { type RecordingToSave, type TapeContents, writeTape, type WrittenTape } from '../../shared/tape-file/writer.ts'
 import type { Segment } from './segment.ts'
 import type { SourceTexts } from './source-texts.ts'
 
@@ -24,8 +24,7 @@ function runsToSave(runs: readonly RunInfo[], opensAt: number | undefined): RunI
     .filter((run) => run.recordings.length > 0 || run.historyRevision)
 }
 
-/** Makes a `.tape` file of what is kept. It changes no recording, so it is safe in the middle of a cell. */
-export function saveHoldings(holdings: Holdings, opensAt: number | undefined, maxBytes?: number): WrittenTape {
+export function contentsOf(holdings: Holdings, opensAt: number | undefined, maxRows: number): TapeContents {
   const { segments, texts } = holdings
   // A file is passed around, so it names modules without the folders of the machine that made it.
   const names = new Map<string, string>()
@@ -61,24 +60,26 @@ export function saveHoldings(holdings: Holdings, opensAt: number | undefined, ma
       },
     }
   }
-  return writeTape(
-    {
-      runs,
-      opensAt,
-      open,
-      history(run) {
-        if (!runs.find(({ id }) => id === run)?.historyRevision) return undefined
-        const answer = holdings.answer({ type: 'training', run, maxRows: MAX_SAVED_ROWS })
-        if (answer.type !== 'training') return undefined
-        const sources = answer.history.sources.map((it) => ({ ...it, site: it.site && renamed(it.site) }))
-        return { ...answer.history, sources }
-      },
-      texts: (sources) =>
-        texts
-          .during(runs.map(({ id }) => id))
-          .map(renamed)
-          .filter(({ source }) => sources.has(source)),
+  return {
+    runs,
+    opensAt,
+    open,
+    history(run) {
+      if (!runs.find(({ id }) => id === run)?.historyRevision) return undefined
+      const answer = holdings.answer({ type: 'training', run, maxRows })
+      if (answer.type !== 'training') return undefined
+      const sources = answer.history.sources.map((it) => ({ ...it, site: it.site && renamed(it.site) }))
+      return { ...answer.history, sources }
     },
-    maxBytes,
-  )
+    texts: (sources) =>
+      texts
+        .during(runs.map(({ id }) => id))
+        .map(renamed)
+        .filter(({ source }) => sources.has(source)),
+  }
+}
+
+/** Makes a `.tape` file of what is kept. It changes no recording, so it is safe in the middle of a cell. */
+export function saveHoldings(holdings: Holdings, opensAt: number | undefined, maxBytes?: number): WrittenTape {
+  return writeTape(contentsOf(holdings, opensAt, MAX_SAVED_ROWS), maxBytes)
 }

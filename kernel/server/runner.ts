@@ -208,6 +208,8 @@ export class Runner {
         return this.receiveDebug(event.event)
       case 'tape':
         return this.host.tapeEvent(event.event)
+      case 'tape-saved':
+        return
       case 'tape-response':
       case 'tape-failure': {
         const reply = this.tapeReplies.get(event.id)

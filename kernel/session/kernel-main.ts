@@ -17,6 +17,7 @@ const { cancelKernelsOn } = await import('../runtime/native/launch.ts')
 const outbox = new Outbox((event) => link.send(event))
 const session = new Session({
   folder: process.cwd(),
+  savesTapes: true,
   emit: (event) => outbox.post(event),
   attention: {
     flag: link.attention,

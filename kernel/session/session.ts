@@ -27,6 +27,8 @@ export interface SessionOptions {
   /** Where imports are resolved from. */
   readonly folder: string
   emit(event: KernelEvent): void
+  /** Whether each cell is followed by a `tape-saved` event. */
+  readonly savesTapes?: boolean
   /** When another thread sets `flag[0]`, running code calls `serve` at its next op, call or loop iteration. */
   readonly attention?: { readonly flag: Int32Array; serve(): void }
 }
@@ -174,7 +176,18 @@ export class Session implements ProbeHost {
     this.recorder.endRun()
     this.flush()
     this.options.emit({ type: 'finished', run: id, ok: !failure, milliseconds: clock() - start, ...failure })
+    if (this.options.savesTapes && executionCount !== null) this.saveTape(id, source)
     return !failure
+  }
+
+  private saveTape(run: number, source: string): void {
+    try {
+      const bytes = this.recorder.saveRun(source)
+      if (bytes) this.options.emit({ type: 'tape-saved', run, bytes })
+    } catch (error) {
+      const text = `The tape of this cell is not saved with the notebook: ${(error as Error).message}\n`
+      this.options.emit({ type: 'output', run, output: { output_type: 'stream', name: 'stderr', text } })
+    }
   }
 
   /** Runs console input to its end at once, in the middle of other code. It names no tensor of the recording. */

@@ -51,6 +51,8 @@ export const kernelEventSchema = z.discriminatedUnion('type', [
   }),
   z.object({ type: z.literal('debug'), event: z.custom<DebugEvent>(isObject) }),
   z.object({ type: z.literal('tape'), event: z.custom<TapeEvent>(isObject) }),
+  /** Follows `finished`, for a cell that recorded anything. It is a small `.tape` file, to keep in the notebook. */
+  z.object({ type: z.literal('tape-saved'), run, bytes: z.custom<Uint8Array>((it) => it instanceof Uint8Array) }),
   z.object({ type: z.literal('tape-response'), id: z.number(), response: z.custom<TapeResponse>() }),
   z.object({ type: z.literal('code-answer'), id: z.number(), answer: codeAnswerSchema }),
   z.object({ type: z.literal('tape-failure'), id: z.number(), reason: z.string() }),

@@ -135,14 +135,14 @@ function addPaths(draft: Draft, kept: readonly Kept[]): boolean {
 }
 
 /** Fills the room that is left, and gives the number of tensors that found none. */
-function addElements(draft: Draft, kept: readonly Kept[]): number {
+function addElements(draft: Draft, kept: readonly Kept[], maxBytes: number): number {
   const storages = kept.map(({ saving, values }) => Array.from(values.first, (_, value) => saving.storage(value)))
   const offsets = new Map<ArrayBufferView, number>()
   const pieces: Uint8Array[] = []
   let [end, missing] = [0, 0]
   const place = (storage: ArrayBufferView): void => {
     if (offsets.has(storage)) return
-    const fits = end + storage.byteLength <= draft.bytesLeft
+    const fits = end + storage.byteLength <= Math.min(draft.bytesLeft, maxBytes)
     offsets.set(storage, fits ? end : NONE)
     missing += Number(!fits)
     if (!fits) return
@@ -170,7 +170,11 @@ function counted(count: number, noun: string): string {
 }
 
 /** Writes as much as fits in `maxBytes`: structure and statistics, code, history, path shares and elements, in that order. */
-export function writeTape(contents: TapeContents, maxBytes: number = MAX_TAPE_BYTES): WrittenTape {
+export function writeTape(
+  contents: TapeContents,
+  maxBytes: number = MAX_TAPE_BYTES,
+  maxElementBytes: number = maxBytes,
+): WrittenTape {
   const draft = new Draft(maxBytes)
   const runs = contents.runs.map(({ id, source, label, recordings, dropped, budgetBytes }) => {
     return { id, source, label, recordings, dropped, budgetBytes }
@@ -195,7 +199,7 @@ export function writeTape(contents: TapeContents, maxBytes: number = MAX_TAPE_BY
   })
   if (withoutHistory.length > 0) omitted.push(`the history of ${counted(withoutHistory.length, 'run')}`)
   const hasAllPaths = addPaths(draft, kept)
-  const missing = addElements(draft, kept)
+  const missing = addElements(draft, kept, maxElementBytes)
   if (missing > 0) omitted.push(`the elements, but not the statistics, of ${counted(missing, 'tensor')}`)
 
   const leftOut = [
