@@ -1,7 +1,7 @@
 """Freezes small models with TensorFlow, and stores its outputs and gradients for them.
 
-    python test/graphdef/freeze.py                  writes the fixtures
-    python test/graphdef/freeze.py mobilenet DIR    writes MobileNetV2 with random weights, which is too large to keep
+    python test/graphdef/freeze.py              writes the fixtures
+    python test/graphdef/freeze.py DIR DTYPE    writes MobileNetV2 with random weights, which is too large to keep
 
 Each model is NAME.pb, with the input "x:0" and the output "Identity:0", and NAME.npz. That holds the input "x", the
 output "y", a cotangent "dy", and the gradients "dx" and "d:NODE" for each constant that was a variable.
@@ -20,7 +20,7 @@ random = np.random.default_rng(0)
 
 
 def normal(*shape):
-    return random.standard_normal(shape).astype("float32")
+    return random.standard_normal(shape).astype(keras.config.floatx())
 
 
 def chain(shape, *parts, dtype="float32"):
@@ -145,11 +145,12 @@ def write_mobilenet(folder):
         if isinstance(layer, layers.BatchNormalization):
             layer.momentum = 0.0
     model(normal(4, 224, 224, 3), training=True)
-    write(folder, "mobilenet", freeze(model, [None, 224, 224, 3]), normal(2, 224, 224, 3))
+    write(folder, "mobilenet", freeze(model, [None, 224, 224, 3], keras.config.floatx()), normal(2, 224, 224, 3))
 
 
 keras.utils.set_random_seed(0)
-if sys.argv[1:2] == ["mobilenet"]:
-    write_mobilenet(pathlib.Path(sys.argv[2]))
+if len(sys.argv) > 1:
+    keras.config.set_floatx(sys.argv[2])
+    write_mobilenet(pathlib.Path(sys.argv[1]))
 else:
     write_fixtures(pathlib.Path(__file__).with_name("fixtures"))
