@@ -14,4 +14,6 @@ const gradients = tape.gradient(output, sources, { outputGradients: dy })
 const distance = (ours, theirs) => ours.sub(theirs).norm().item() / theirs.norm().item()
 const largest = Math.max(...Object.entries(gradients).map(([key, gradient]) => distance(gradient, expected[key])))
 console.log(`${model.nodes.length} nodes and ${model.variables.length} variables, in ${x.dtype}.`)
-console.log(`Relative distance from TensorFlow: ${distance(output, y)} for the output, ${largest} for the worst gradient.`)
+console.log(
+  `Relative distance from TensorFlow: ${distance(output, y)} for the output, ${largest} for the worst gradient.`,
+)

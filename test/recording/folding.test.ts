@@ -57,6 +57,19 @@ test('a recurrence is one node beside the weight that its turns share, without t
   expect(first.values[2]).toBe(history.graph.values.at(-2))
 })
 
+test('layers whose names start alike fold into blocks, and the blocks into a loop', () => {
+  const { outline } = record(() => {
+    const blocks = [1, 2, 3, 4].flatMap((block) => ['expand', 'relu', 'project'].map((it) => `block_${block}_${it}_1`))
+    const others = [1, 2, 3].map((index) => `multi_head_attention_${index}`)
+    let h = tf.tensor([1, 2])
+    for (const layer of ['stem', ...blocks, ...others]) h = tf.scope(layer, () => h.tanh())
+  })
+  const [, loop] = outline.roots as Fold[]
+  expect(titles(outline.roots).slice(0, 3)).toEqual(['stem', 'block ×4', 'multi_head_attention_1'])
+  expect(titles(outline.partsOf(loop))).toEqual(['block_1', 'block_2', 'block_3', 'block_4'])
+  expect(titles(outline.partsOf(outline.partsOf(loop)[0] as Fold))).toEqual(['expand_1', 'relu_1', 'project_1'])
+})
+
 test('a long loop opens by hundreds, and its turns keep their numbers', () => {
   const { outline } = record(recurrence(250))
   const hundreds = outline.partsOf(outline.roots[0] as Fold)

@@ -5,8 +5,7 @@ import { decodeGraphDef, MAX_GRAPH_DEF_BYTES, type NodeDef } from '../../runtime
 import { dtypeFromProto, shapeFromProto } from '../../runtime/protos/types.ts'
 import type { ReadyNotebook } from './openers.ts'
 
-const BATCH = 2
-/** For any other axis whose size the file leaves open. */
+/** For an axis after the first whose size the file leaves open. */
 const GUESSED_SIZE = 32
 const MAX_INPUTS = 100
 
@@ -16,7 +15,7 @@ const literal = (text: string): string => (/^[\w .:/>-]*$/.test(text) ? `'${text
 function sampleOf({ attrs }: NodeDef): string {
   const dtype = dtypeFromProto(attrs.get('dtype')?.type) ?? 'float32'
   const declared = attrs.has('shape') ? shapeFromProto(attrs.get('shape')!.shape) : null
-  const sizes = (declared ?? [null]).map((size, axis) => size ?? (axis === 0 ? BATCH : GUESSED_SIZE))
+  const sizes = (declared ?? [null]).map((size, axis) => size ?? (axis === 0 ? 1 : GUESSED_SIZE))
   const shape = `[${sizes.join(', ')}]`
   const note = declared === null || declared.includes(null, 1) ? ' // the file leaves sizes open' : ''
   if (!isFloat(dtype)) return `tf.zeros(${shape}, '${dtype}'),${note}`
@@ -38,8 +37,10 @@ export const graphDefNotebook: ReadyNotebook = (name, path) => {
       type: 'code',
       source: `import { readFile } from 'node:fs/promises'
 
-const model = tf.importGraphDef(await readFile(${literal(name)}), { trainable: true })
-display({ inputs: model.inputs, outputs: model.outputs, variables: model.variables.length })`,
+const bytes = await readFile(${literal(name)})
+const model = tf.importGraphDef(bytes, { trainable: true })
+const { inputs, outputs, variables } = model
+display({ inputs, outputs, variables: variables.length })`,
     },
     {
       type: 'code',
@@ -48,9 +49,10 @@ ${feeds.join('')}}
 const tape = new tf.GradientTape()
 const loss = tape.record(() => {
   const [output] = model.run(feeds)
-  return output.sub(tf.randomUniform(output.shape)).square().mean()
+  const target = tf.randomUniform(output.shape)
+  return output.sub(target).square().mean()
 })
-const gradients = tape.gradient(loss, model.variables)`,
+const gradients = tape.gradient(loss, variables)`,
     },
   ]
 }

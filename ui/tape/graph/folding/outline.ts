@@ -25,6 +25,9 @@ export type Part = Fold | number
 const MAX_PARTS = 100
 const MAX_LOOP_NESTING = 4
 const MIN_INPUT_PARTS = 3
+/** Keras's models have no scope for a block, and start its layers' names alike: `block_3_`, `conv2_`, `expanded_conv_`. */
+const FAMILY_PREFIX = /^(?:[a-z]+_?\d+[a-z]?|[a-z]+_[a-z]+)_(?=.*[a-z])/i
+const MIN_FAMILY = 3
 
 export const firstOf = (part: Part): number => (typeof part === 'number' ? part : part.first)
 export const endOf = (part: Part): number => (typeof part === 'number' ? part + 1 : part.end)
@@ -192,7 +195,7 @@ export class Outline {
   }
 
   private arrange(flat: Part[]): Part[] {
-    let parts = flat
+    let parts = this.foldFamilies(flat)
     for (let round = 0, before = Infinity; round < MAX_LOOP_NESTING && parts.length < before; round++) {
       before = parts.length
       parts = this.foldLoops(parts, false)
@@ -200,6 +203,28 @@ export class Outline {
     // These come last, since two stretches of an inner loop can look like two turns.
     parts = this.foldLoops(parts, true)
     return this.bounded(this.foldInputs(this.foldLines(parts)))
+  }
+
+  /** Folds neighbouring scopes whose names start alike, and takes that start off their names. */
+  private foldFamilies(parts: Part[]): Part[] {
+    const prefixOf = (part: Part | undefined): string | undefined =>
+      typeof part === 'object' && part.kind === 'scope' ? FAMILY_PREFIX.exec(part.name)?.[0] : undefined
+    const folded: Part[] = []
+    for (let at = 0; at < parts.length;) {
+      const [start, prefix] = [at, prefixOf(parts[at++])]
+      if (prefix === undefined) {
+        folded.push(parts[start])
+        continue
+      }
+      while (prefixOf(parts[at]) === prefix) at++
+      const members = (parts.slice(start, at) as Fold[]).map((it) => ({ ...it, name: it.name.slice(prefix.length) }))
+      const isFamily = members.length >= MIN_FAMILY && new Set(members.map(({ name }) => stemOf(name))).size > 1
+      const name = prefix.slice(0, -1)
+      const key = this.keyFor(`family ${stemOf(name)}`)
+      if (isFamily) folded.push({ ...this.over(members, 'scope', name), key, divide: () => this.arrange(members) })
+      else for (let index = start; index < at; index++) folded.push(parts[index])
+    }
+    return folded
   }
 
   private foldLoops(parts: Part[], isBriefWanted: boolean): Part[] {
