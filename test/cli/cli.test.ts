@@ -34,6 +34,21 @@ describe('tapescope run', () => {
     })
   })
 
+  test('prints tables, images, bars and sliders as text, in order', async () => {
+    const source = `for (const i of progress(2, { label: 'steps' })) for (const j of progress(3)) if (j === 0) console.log(i)
+      display([{ a: 1 }, { a: 20 }])
+      slider({ label: 'x', min: 0, max: 4, value: 3 }, (x) => { console.log('at', x); return 2 * x })
+      image(tf.eye(2))`
+    const { stdout, stderr } = await tapescope(['run', 'a.ts'], { 'a.ts': source })
+    expect(stderr).toBe('')
+    expect(stdout.replace(/done in .*/, 'done')).toBe(
+      `0\n1\nsteps ${'█'.repeat(20)} 2/2 · done\n` +
+        '    a\n0   1\n1  20\n2 rows × 1 column\n' +
+        'x = 3 (a slider from 0 to 4)\nat 3\n6\n' +
+        'Image f32[2,2] · 0 to 1\n@@\n  @@\n',
+    )
+  })
+
   test('prints what was tracked', async () => {
     const { stdout } = await tapescope(['run', 'a.ts'], { 'a.ts': 'for (const rate of [4, 2, 0]) track({ rate })' })
     expect(stdout).toBe('rate: █▅▁ 4 → 0, 3 values, min 0, max 4\n')

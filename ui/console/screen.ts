@@ -62,6 +62,8 @@ export class ConsoleScreen {
   /** The transcript's last line, if it has not ended. It is drawn again with the input. */
   private openLine: string = ''
   private unwritten: string = ''
+  /** The end of what has been written, for drawing it all again. */
+  private written: string = ''
   private isDrawing: boolean = false
   private isStale: boolean = false
   private mustClear: boolean = false
@@ -89,7 +91,7 @@ export class ConsoleScreen {
   }
 
   clear(): void {
-    this.unwritten = this.openLine = ''
+    this.written = this.unwritten = this.openLine = ''
     this.mustClear = true
     this.redraw()
   }
@@ -147,9 +149,11 @@ export class ConsoleScreen {
     this.isDrawing = true
     while (this.isStale) {
       this.isStale = false
-      const row = Math.max((this.anchor?.line ?? 0) - this.terminal.buffer.active.baseY, 0)
-      const erase = this.mustClear ? '\x1b[H\x1b[2J\x1b[3J' : `\x1b[${row + 1};1H\x1b[J`
+      const row = (this.anchor?.line ?? 0) - this.terminal.buffer.active.baseY
+      // A resize may have pushed the start of the input off the screen, where it cannot be erased.
+      const erase = this.mustClear || row < 0 ? `\x1b[H\x1b[2J\x1b[3J${this.written}` : `\x1b[${row + 1};1H\x1b[J`
       const lines = `${erase}${this.unwritten}\x1b[0m`
+      this.written = (this.written + this.unwritten).slice(-MAX_UNWRITTEN)
       this.unwritten = ''
       this.mustClear = false
       this.anchor?.dispose()

@@ -28,7 +28,13 @@ import { TerminalText } from './TerminalText.tsx'
 const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp']
 
 /** The richest form that we know. A file may hold anything under our MIME types, so they are checked first. */
-function Rich({ output: { data, transient } }: { output: RichOutput }): ReactNode {
+function Rich({
+  output: { data, transient },
+  isInLiveSlider,
+}: {
+  output: RichOutput
+  isInLiveSlider?: boolean
+}): ReactNode {
   const tensor = tensorDisplaySchema.safeParse(data[TENSOR_MIME]).data
   if (tensor) return <TensorOutput tensor={tensor} tensorId={transient?.tensorId} />
   const graph = graphDisplaySchema.safeParse(data[GRAPH_MIME]).data
@@ -36,13 +42,13 @@ function Rich({ output: { data, transient } }: { output: RichOutput }): ReactNod
   const table = tableDisplaySchema.safeParse(data[TABLE_MIME]).data
   if (table) return <Table table={table} />
   const progress = progressDisplaySchema.safeParse(data[PROGRESS_MIME]).data
-  if (progress) return <Progress bars={progress.bars} />
+  if (progress) return <Progress bars={progress.bars} isLive={isInLiveSlider ?? transient?.displayId !== undefined} />
   const slider = sliderDisplaySchema.safeParse(data[SLIDER_MIME]).data
   if (slider) {
     return (
       <Slider key={transient?.displayId} slider={slider} displayId={transient?.displayId}>
         {slider.outputs.map((output, index) => (
-          <OutputView key={index} output={output} />
+          <OutputView key={index} output={output} isInLiveSlider={transient?.displayId !== undefined} />
         ))}
       </Slider>
     )
@@ -96,10 +102,16 @@ function Failure({ output: { ename, evalue, traceback } }: { output: ErrorOutput
   )
 }
 
-const OutputView = memo(function OutputView({ output }: { output: Output }): ReactNode {
+const OutputView = memo(function OutputView({
+  output,
+  isInLiveSlider,
+}: {
+  output: Output
+  isInLiveSlider?: boolean
+}): ReactNode {
   if (output.output_type === 'stream') return <TerminalText text={output.text} stream={output.name} />
   if (output.output_type === 'error') return <Failure output={output} />
-  return <Rich output={output} />
+  return <Rich output={output} isInLiveSlider={isInLiveSlider} />
 })
 
 export function Outputs({ outputs }: { outputs: readonly Output[] }): ReactNode {

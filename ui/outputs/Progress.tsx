@@ -2,8 +2,10 @@ import type { ReactNode } from 'react'
 import { type ProgressBar, progressFigures, shareDone } from '../../shared/notebook/progress-display.ts'
 import './controls.css'
 
-export function Progress({ bars }: { bars: readonly ProgressBar[] }): ReactNode {
-  return bars.map((bar, at) => {
+/** A loop whose kernel has gone is not running, whatever it last said. */
+export function Progress({ bars, isLive }: { bars: readonly ProgressBar[]; isLive: boolean }): ReactNode {
+  return bars.map((last, at) => {
+    const bar: ProgressBar = last.state === 'running' && !isLive ? { ...last, state: 'stopped' } : last
     const share = shareDone(bar)
     return (
       <div
