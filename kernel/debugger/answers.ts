@@ -2,6 +2,7 @@ import { answerAboutElements } from '../../shared/recording/element-requests.ts'
 import { HISTOGRAM_BINS } from '../../shared/recording/elements.ts'
 import { isExperiment } from '../../shared/recording/experiments.ts'
 import type { TapeRequest, TapeResponse } from '../../shared/recording/messages.ts'
+import { answerAboutTies } from '../../shared/recording/ties.ts'
 import { histogramOf } from '../runtime/native/statistics.ts'
 import type { Tensor } from '../runtime/tensor.ts'
 import { bytesOf } from './elements.ts'
@@ -39,6 +40,10 @@ export function answerFrom(
   if (missing !== undefined) return unavailable(`This recording has no value number ${missing}.`)
   if (request.type === 'summaries') return { type: 'summaries', summaries: asked.map((row) => values.summary(row)) }
   if (request.type === 'origin') return located(originOfNonFinite(segments, { segment, value: request.value }))
+  if (request.type === 'ties') {
+    const [a, b] = [request.value, request.other].map((row) => values.operand(row))
+    return answerAboutTies(a && bytesOf(a), b && bytesOf(b))
+  }
 
   const operand = values.operand(request.value) ?? alive?.().find(({ id }) => values.find(id) === request.value)
   if (operand === undefined) return unavailable('The elements were released to keep within the memory budget.')

@@ -1,7 +1,7 @@
 import { listAt, NONE, Origin, type Pass, Phase, type Recording } from './format.ts'
 
-/** `Assigned` leads into a variable, and no gradient comes back along it. */
-export const EdgeKind = { Operand: 0, Copied: 1, Assigned: 2 } as const
+/** `Assigned` leads into a variable, and `Missing` across a finding's gap. Neither has a position, or takes a gradient. */
+export const EdgeKind = { Operand: 0, Copied: 1, Assigned: 2, Missing: 3 } as const
 
 /**
  * The part of a recording that is worth drawing. A node is a value, and nodes are in topological order. Number

@@ -11,8 +11,11 @@ export interface Reason {
   readonly sentence: string
 }
 
+/** An edge lies on a path, or on one that would have existed, or is where that one is cut. */
+export const EdgeLight = { Off: 0, Lit: 1, Missed: 2, Cut: 3 } as const
+
 export interface Lighting {
-  /** 1 for each node, and each edge, of the history's graph that lies on a path. */
+  /** 1 for each node of the history's graph that lies on a path, and an `EdgeLight` for each edge. */
   readonly nodes: Uint8Array
   readonly edges: Uint8Array
   /** The nodes at which a way from the source to the target is first cut. */
@@ -30,6 +33,7 @@ function obstacleOn(history: History, edge: number, taped: ReadonlySet<number>):
   const [input, output, position] = [nodes[edges.from[edge]], nodes[edges.to[edge]], edges.position[edge]]
   const cut = (label: string, sentence: string): Reason => ({ label: `cut: ${label}`, sentence })
   if (edges.kind[edge] === EdgeKind.Assigned) return cut('assigned', 'No gradient comes back through an assignment.')
+  if (edges.kind[edge] === EdgeKind.Missing) return cut('no op', 'No recorded op leads across this gap.')
   const op = values.producer[output]
   if (history.contributionOf(op, position) !== NONE) return undefined
   const type = history.typeOfOp(op)
@@ -57,13 +61,13 @@ function obstacleOn(history: History, edge: number, taped: ReadonlySet<number>):
 /** `source` is a value that has a node. */
 export function lightPaths(history: History, source: number, targetName: string): Lighting {
   const { graph, recording, pass } = history
-  const { from, to, position, kind } = graph.edges
+  const { from, to, position } = graph.edges
   const { leadsToSource, isSource } = tracePaths(history, source)
   const mark = (test: (value: number) => boolean): Uint8Array => Uint8Array.from(graph.values, (it) => Number(test(it)))
   const nodes = mark((it) => isSource(it) || (leadsToSource[it] === 1 && history.gradientOf(it).status !== 'none'))
   const edges = Uint8Array.from(to, (head, edge) => {
     const op = recording.values.producer[graph.values[head]]
-    if (!nodes[head] || kind[edge] === EdgeKind.Assigned) return 0
+    if (!nodes[head] || position[edge] === NONE) return 0
     return history.contributionOf(op, position[edge]) === NONE ? 0 : leadsToSource[history.inputsOf(op)[position[edge]]]
   })
 

@@ -90,6 +90,8 @@ export const tapeRequestSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('magnitudes'), recording: index, value: index }),
   /** For each position on the last axis, the share of its elements that are at most `low` or at least `high`. */
   z.object({ type: z.literal('units'), recording: index, value: index, low: z.number(), high: z.number() }),
+  /** At how many places two values are equal, when they are broadcast together. */
+  z.object({ type: z.literal('ties'), recording: index, value: index, other: index }),
   /** A hash of the elements. */
   z.object({ type: z.literal('digest'), recording: index, value: index }),
   /** A run's per-step history, as `sampleHistory` cuts it down. */
@@ -142,6 +144,7 @@ export type TapeResponse =
   | { readonly type: 'paths'; readonly shares: PathShares }
   | { readonly type: 'magnitudes'; readonly counts: Float64Array }
   | { readonly type: 'units'; readonly shares: Float64Array }
+  | { readonly type: 'ties'; readonly count: number }
   | { readonly type: 'digest'; readonly digest: number }
   | { readonly type: 'training'; readonly history: TrainingHistory }
   | { readonly type: 'save'; readonly bytes: Uint8Array; readonly leftOut: readonly string[] }

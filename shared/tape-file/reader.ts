@@ -4,6 +4,7 @@ import { NONE } from '../recording/format.ts'
 import { MAX_RUNS } from '../recording/log.ts'
 import type { RunInfo, TapeEvent, TapeRequest, TapeResponse } from '../recording/messages.ts'
 import type { TapeSource } from '../recording/source.ts'
+import { answerAboutTies } from '../recording/ties.ts'
 import { sampleHistory, type TrainingHistory } from '../recording/training.ts'
 import { countItems, decodeSection, MAX_ITEMS } from './cbor.ts'
 import { damaged, unpackSections } from './container.ts'
@@ -132,6 +133,7 @@ export class TapeFile implements TapeSource {
       case 'bins':
       case 'magnitudes':
       case 'units':
+      case 'ties':
       case 'digest': {
         const saved = this.recordings.get(request.recording)
         return saved ? this.answerFrom(saved, request) : unavailable('This recording is not in this file.')
@@ -143,7 +145,7 @@ export class TapeFile implements TapeSource {
 
   private answerFrom(
     saved: SavedRecording,
-    request: ElementRequest | Extract<TapeRequest, { type: 'open' | 'paths' | 'summaries' | 'origin' }>,
+    request: ElementRequest | Extract<TapeRequest, { type: 'open' | 'paths' | 'summaries' | 'origin' | 'ties' }>,
   ): TapeResponse {
     if (request.type === 'open') return { type: 'open', recording: saved.recording, info: saved.info }
     if (request.type === 'paths') {
@@ -151,11 +153,15 @@ export class TapeFile implements TapeSource {
       return shares ? { type: 'paths', shares } : unavailable('The shares of these paths are not in this file.')
     }
     if (!saved.hasValues) return unavailable('The values of this recording are not in this file.')
-    const asked = request.type === 'summaries' ? request.values : [request.value]
+    const asked =
+      request.type === 'summaries'
+        ? request.values
+        : [request.value, ...(request.type === 'ties' ? [request.other] : [])]
     const missing = asked.find((value) => saved.recording.values.tensor[value] === undefined)
     if (missing !== undefined) return unavailable(`This recording has no value number ${missing}.`)
     if (request.type === 'summaries') return { type: 'summaries', summaries: asked.map((it) => saved.summary(it)) }
     if (request.type === 'origin') return this.originOf(saved, request.value)
+    if (request.type === 'ties') return answerAboutTies(saved.tensor(request.value), saved.tensor(request.other))
     const tensor = saved.tensor(request.value)
     if (tensor === undefined) return unavailable('The elements of this tensor are not in this file.')
     // No bytes vouch for the axes of an empty tensor, and this answer is as long as the last of them.

@@ -1,6 +1,15 @@
-// What a run adds to a cell's lines: values and gradients at the right, the tape's selection, and the line that failed.
+// What a run adds to a cell's lines: values and gradients at the right, the tape's selection, findings, the line that failed.
 import { type Range, RangeSet, StateEffect, StateField, type Text } from '@codemirror/state'
-import { Decoration, type DecorationSet, EditorView, gutterLineClass, GutterMarker, WidgetType } from '@codemirror/view'
+import {
+  Decoration,
+  type DecorationSet,
+  EditorView,
+  gutter,
+  gutterLineClass,
+  GutterMarker,
+  WidgetType,
+} from '@codemirror/view'
+import { findingMarkers, type GutterFinding } from './finding-gutter.ts'
 
 interface Annotation {
   readonly value: string
@@ -11,6 +20,7 @@ export interface LineMarks {
   readonly annotations: ReadonlyMap<number, Annotation>
   readonly selected: number | undefined
   readonly failed: number | undefined
+  readonly findings?: ReadonlyMap<number, GutterFinding>
 }
 
 class AnnotationWidget extends WidgetType {
@@ -51,11 +61,12 @@ class GutterClass extends GutterMarker {
 interface Drawn {
   readonly content: DecorationSet
   readonly gutter: RangeSet<GutterMarker>
+  readonly findings: RangeSet<GutterMarker>
 }
 
-const NOTHING: Drawn = { content: Decoration.none, gutter: RangeSet.empty }
+const NOTHING: Drawn = { content: Decoration.none, gutter: RangeSet.empty, findings: RangeSet.empty }
 
-function draw(doc: Text, { annotations, selected, failed }: LineMarks): Drawn {
+function draw(doc: Text, { annotations, selected, failed, findings = new Map() }: LineMarks): Drawn {
   const exists = (line: number | undefined): line is number => line !== undefined && line >= 1 && line <= doc.lines
   const content: Range<Decoration>[] = []
   const gutter: Range<GutterMarker>[] = []
@@ -69,7 +80,11 @@ function draw(doc: Text, { annotations, selected, failed }: LineMarks): Drawn {
     const { to, length } = doc.line(line)
     content.push(Decoration.widget({ widget: new AnnotationWidget(annotation, length), side: 1 }).range(to))
   }
-  return { content: Decoration.set(content, true), gutter: RangeSet.of(gutter, true) }
+  return {
+    content: Decoration.set(content, true),
+    gutter: RangeSet.of(gutter, true),
+    findings: findingMarkers(doc, findings),
+  }
 }
 
 export const setLineMarks = StateEffect.define<LineMarks | undefined>()
@@ -83,6 +98,7 @@ export const lineMarks = StateField.define<Drawn>({
   },
   provide: (field) => [
     EditorView.decorations.from(field, ({ content }) => content),
-    gutterLineClass.from(field, ({ gutter }) => gutter),
+    gutterLineClass.from(field, (drawn) => drawn.gutter),
+    gutter({ class: 'finding-gutter', markers: ({ state }) => state.field(field).findings }),
   ],
 })

@@ -2,14 +2,25 @@ import { type ReactElement, useMemo } from 'react'
 import type { TapeFile } from '../../shared/tape-file/reader.ts'
 import type { SourceText } from '../../shared/tape-file/sections.ts'
 import { Editor } from '../editor/Editor.tsx'
-import { selectLine, showSource, useLineAnnotations, useSelectedLine } from '../tape/index.ts'
+import {
+  selectLine,
+  showSource,
+  SourceFindings,
+  useLineAnnotations,
+  useLineFindings,
+  useSelectedLine,
+} from '../tape/index.ts'
 import { useTape } from '../tape/state/store.ts'
 
 function Listing({ text: { source, label, text } }: { text: SourceText }): ReactElement {
   const annotations = useLineAnnotations(source)
   const selection = useSelectedLine()
   const selected = selection?.source === source ? selection.line : undefined
-  const marks = useMemo(() => ({ annotations, selected, failed: undefined }), [annotations, selected])
+  const findings = useLineFindings(source)
+  const marks = useMemo(
+    () => ({ annotations, selected, failed: undefined, findings }),
+    [annotations, selected, findings],
+  )
   return (
     <article className="cell" aria-label={label} tabIndex={0} onFocus={() => showSource(source)}>
       <span className="cell-label">{label}</span>
@@ -24,6 +35,7 @@ function Listing({ text: { source, label, text } }: { text: SourceText }): React
         onChange={() => {}}
         onVisitLine={(line) => selectLine(source, line)}
       />
+      <SourceFindings source={source} />
     </article>
   )
 }

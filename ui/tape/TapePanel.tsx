@@ -1,4 +1,5 @@
 import { type KeyboardEvent, type ReactElement, use, useEffect, useId } from 'react'
+import { FindingsCount, FindingsView } from './findings/Findings.tsx'
 import { FlowView } from './flow/FlowView.tsx'
 import { GraphView } from './graph/GraphView.tsx'
 import { Inspector } from './inspector/Inspector.tsx'
@@ -14,7 +15,7 @@ import { TensorView } from './tensor/TensorView.tsx'
 import { onReplayKey, Timeline } from './timeline/Timeline.tsx'
 import './tape.css'
 
-const TABS: readonly Tab[] = ['Graph', 'Ops', 'Tensor', 'Gradient flow']
+const TABS: readonly Tab[] = ['Graph', 'Ops', 'Tensor', 'Gradient flow', 'Findings']
 
 function Tabs({ panelId }: { panelId: string }): ReactElement {
   const active = useTape((state) => state.tab)
@@ -37,6 +38,7 @@ function Tabs({ panelId }: { panelId: string }): ReactElement {
           onClick={() => useTape.setState({ tab })}
         >
           {tab}
+          {tab === 'Findings' && <FindingsCount />}
         </button>
       ))}
     </div>
@@ -60,10 +62,17 @@ export function TapePanel({ source }: { source: TapeSource }): ReactElement {
   const shown = useTape((state) => state.shown)
   const tab = useTape((state) => state.tab)
   const live = use(LivePartsContext)
-  // The flow and the variables are of no one recording, so they have no timeline and no inspector.
-  const whole = tab === 'Variables' ? live && <live.Variables /> : <FlowView source={source} />
+  // The flow, the findings and the variables are of no one recording, so they have no timeline and no inspector.
+  const whole =
+    tab === 'Variables' ? (
+      live && <live.Variables />
+    ) : tab === 'Findings' ? (
+      <FindingsView />
+    ) : (
+      <FlowView source={source} />
+    )
   const View =
-    tab === 'Gradient flow' || tab === 'Variables'
+    tab === 'Gradient flow' || tab === 'Findings' || tab === 'Variables'
       ? undefined
       : { Graph: GraphView, Ops: OpsTable, Tensor: TensorView }[tab]
   const panelId = useId()

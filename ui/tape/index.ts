@@ -1,4 +1,6 @@
 export { type LineAnnotation, useLineAnnotations, useSelectedLine } from './annotations.ts'
+export { SourceFindings } from './findings/Findings.tsx'
+export { useLineFindings } from './findings/store.ts'
 export { type LiveParts, LivePartsContext } from './live-parts.ts'
 export { followLatest, inspectTensor, selectLine, showSource, showTensor, showValue } from './navigation.ts'
 export { selectedNode } from './selected-node.ts'

@@ -6,7 +6,7 @@ import { sizeOf } from '../../../shared/shape.ts'
 import { formatCount, formatNumber } from '../format.ts'
 import { IndexInputs } from '../inspector/IndexInputs.tsx'
 import { targetName } from '../inspector/tex.ts'
-import { ValueLink } from '../inspector/ValueLink.tsx'
+import { shortNameOf, ValueLink } from '../inspector/ValueLink.tsx'
 import { pickElement, usePickedElement } from '../state/picked.ts'
 import { ask, reasonOf } from '../state/source.ts'
 import { select, type Shown } from '../state/store.ts'
@@ -33,7 +33,7 @@ function isFault({ verdict }: { verdict: Verdict }): boolean {
 function Row({ history, check }: { history: History; check: ValueCheck | RuleCheck }): ReactElement {
   const isRule = 'input' in check
   const value = history.originalOf(isRule ? check.input : check.value)
-  const name = `${isRule ? 'to ' : '∂'}${history.nameOf(value)}${subscriptOf(history, value, check.element)}`
+  const name = `${isRule ? 'to ' : '∂'}${shortNameOf(history, value)}${subscriptOf(history, value, check.element)}`
   const isNull = !isRule && check.recorded === undefined
   return (
     <tr>
@@ -51,7 +51,7 @@ function Row({ history, check }: { history: History; check: ValueCheck | RuleChe
 
 /** Completes "The rule of X …". */
 function describeFault(history: History, { verdict, input, element, analytic, numeric }: RuleCheck): string {
-  const to = `${history.nameOf(history.originalOf(input))}${subscriptOf(history, input, element)}`
+  const to = `${shortNameOf(history, history.originalOf(input))}${subscriptOf(history, input, element)}`
   const slope = Number.isNaN(numeric) ? 'the op has no slope' : `finite differences give ${formatNumber(numeric, 5)}`
   return `${verdict === 'disagrees' ? 'disagrees: it ' : ''}sends ${formatNumber(analytic, 5)} to ${to}, where ${slope}.`
 }
@@ -67,7 +67,7 @@ function RuleFault({ history, check, lead }: { history: History; check: RuleChec
 function Untaped({ history, check }: { history: History; check: ValueCheck }): ReactElement {
   return (
     <Conclusion tone="doubtful">
-      No rule is wrong, but {history.nameOf(check.value)} also reaches {targetName(history)} through{' '}
+      No rule is wrong, but {shortNameOf(history, check.value)} also reaches {targetName(history)} through{' '}
       <OpLink history={history} value={check.untapedAt!} />, where no gradient comes back.
     </Conclusion>
   )
@@ -106,7 +106,7 @@ function OneValue({ shown, value }: { shown: Shown; value: number }): ReactEleme
     <>
       <div className="experiment-form">
         <span>
-          ∂{targetName(history)}/∂{history.nameOf(value)}
+          ∂{targetName(history)}/∂{shortNameOf(history, value)}
           {sizeOf(shape) > 1 && ' at'}
         </span>
         {sizeOf(shape) > 1 && <IndexInputs shape={shape} element={index} onPick={pickElement} />}

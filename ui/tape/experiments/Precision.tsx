@@ -2,6 +2,7 @@ import type { ReactElement } from 'react'
 import { type AccuracyLoss, REPLAY_DTYPES } from '../../../shared/recording/experiments.ts'
 import type { History } from '../../../shared/recording/history.ts'
 import { formatNumber } from '../format.ts'
+import { shortNameOf } from '../inspector/ValueLink.tsx'
 import type { Shown } from '../state/store.ts'
 import { Awaited, Caveats, Conclusion, DifferenceRows, OpLink, Table } from './parts.tsx'
 import { subjectOf, useExperiment, useExperiments } from './store.ts'
@@ -23,7 +24,7 @@ function Loss({ history, loss }: { history: History; loss: AccuracyLoss }): Reac
   const { stage, value, input } = loss
   return (
     <>
-      {stage === 'rule' && `The gradient for ${history.nameOf(history.originalOf(input!))} from `}
+      {stage === 'rule' && `The gradient for ${shortNameOf(history, history.originalOf(input!))} from `}
       {stage === 'sum' && 'The sum of the gradients at '}
       <OpLink history={history} value={value} /> {describeHarm(loss)}
     </>

@@ -5,6 +5,7 @@ import { NONE, Origin } from '../../../shared/recording/format.ts'
 import { sizeOf } from '../../../shared/shape.ts'
 import { formatNumber, formatValue } from '../format.ts'
 import { IndexInputs } from '../inspector/IndexInputs.tsx'
+import { shortNameOf } from '../inspector/ValueLink.tsx'
 import { sourcesOf } from '../paths/store.ts'
 import { pickElement, usePickedElement } from '../state/picked.ts'
 import type { Shown } from '../state/store.ts'
@@ -33,7 +34,7 @@ function parseNumber(text: string): number | undefined {
 /** A number in the code has no name. */
 function labelOf({ history, summaries }: Shown, value: number): string {
   const isLiteral = history.recording.values.origin[value] === Origin.Literal
-  return isLiteral ? `the ${formatValue(summaries.get(value))}` : history.nameOf(history.originalOf(value))
+  return isLiteral ? `the ${formatValue(summaries.get(value))}` : shortNameOf(history, history.originalOf(value))
 }
 
 function describeChange(shown: Shown, change: Change): string {
@@ -82,7 +83,7 @@ function ChangeForm({ shown, selected }: { shown: Shown; selected: number }): Re
         }}
       >
         {choices.length === 1 ? (
-          <b>{history.nameOf(value)}</b>
+          <b>{shortNameOf(history, value)}</b>
         ) : (
           <select
             className="select"

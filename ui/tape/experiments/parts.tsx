@@ -1,11 +1,12 @@
 // What the experiments' views have in common.
+import { ChevronDown, ChevronUp } from 'lucide-react'
 import { type ReactElement, type ReactNode, useState } from 'react'
 import type { Difference } from '../../../shared/recording/experiments.ts'
 import { NONE } from '../../../shared/recording/format.ts'
 import type { History } from '../../../shared/recording/history.ts'
 import { isAllFinite, type Summary } from '../../../shared/recording/summary.ts'
 import { formatNumber, formatSize } from '../format.ts'
-import { ValueLink } from '../inspector/ValueLink.tsx'
+import { shortNameOf, ValueLink } from '../inspector/ValueLink.tsx'
 import { formatRelative, subscriptOf } from './text.ts'
 
 /** An experiment's result once there is one, and until then that it runs or why it cannot. */
@@ -66,7 +67,7 @@ export function DifferenceRows({
   remark?: string
 }): ReactElement {
   const [isOpen, setOpen] = useState(false)
-  const name = `${isGradient ? '∂' : ''}${history.nameOf(value)}`
+  const name = `${isGradient ? '∂' : ''}${shortNameOf(history, value)}`
   const canOpen = elements.length > 0 && before!.size > 1
   const isComparable = [before, after].every((summary) => summary !== undefined && isAllFinite(summary))
   return (
@@ -87,7 +88,7 @@ export function DifferenceRows({
               title="The elements that differ most"
               onClick={() => setOpen(!isOpen)}
             >
-              {isOpen ? 'hide' : 'elements'}
+              {isOpen ? <ChevronUp size={14} /> : <ChevronDown size={14} />}
             </button>
           )}
         </td>

@@ -1,7 +1,8 @@
 import { type KeyboardEvent, type ReactElement, useEffect, useEffectEvent, useMemo, useRef } from 'react'
 import { NONE } from '../../../shared/recording/format.ts'
+import { useFindingsIn, useGapLighting } from '../findings/store.ts'
 import { formatCount } from '../format.ts'
-import { useLighting } from '../paths/store.ts'
+import { useLighting, usePicked } from '../paths/store.ts'
 import { select, type Shown, useTape } from '../state/store.ts'
 import { colouringOf } from './colouring.ts'
 import { type FoldedGraph, nodeShowing } from './folding/folded-graph.ts'
@@ -49,12 +50,15 @@ function useScene({ shown, folding: { signature }, graph, layout }: Props): Scen
     () => (measured?.isFetched ? colouringOf({ ...shown, graph }, by) : measured),
     [measured, shown, graph, by],
   )
-  const lit = useLighting(history)
+  const [gap, paths] = [useGapLighting(history), useLighting(history)]
+  const lit = usePicked(history) === NONE ? (gap ?? paths) : paths
+  const findings = useFindingsIn(history)
   const lighting = useMemo(() => lit && foldLighting(graph, lit), [graph, lit])
   return useMemo(() => {
     const selected = nodeShowing(graph, selectedValue)
-    return { ...shown, graph, signature, layout, time, selected, selectedValue, span, colouring, lighting }
-  }, [shown, graph, signature, layout, time, selectedValue, span, colouring, lighting])
+    const flagged = findings.map(({ at }) => nodeShowing(graph, at!.value)).filter((node) => node !== NONE)
+    return { ...shown, graph, signature, layout, time, selected, selectedValue, span, colouring, lighting, flagged }
+  }, [shown, graph, signature, layout, time, selectedValue, span, colouring, lighting, findings])
 }
 
 function Canvas(props: Props): ReactElement {

@@ -1,5 +1,4 @@
 import { listAt, NONE } from '../../../shared/recording/format.ts'
-import { EdgeKind } from '../../../shared/recording/graph.ts'
 import { isAllFinite, rmsOf, type Summary } from '../../../shared/recording/summary.ts'
 import type { Scene } from './scene.ts'
 
@@ -46,7 +45,7 @@ export function flowAlong(scene: Pick<Scene, 'history' | 'summaries' | 'graph'>,
   const weight = ({ summary }: Flow): number => (summary ? (isAllFinite(summary) ? rmsOf(summary) : Infinity) : -1)
   let largest: Flow | undefined
   for (const member of listAt(graph.edges.members, edge).subarray(-MAX_MERGED)) {
-    if (edges.kind[member] === EdgeKind.Assigned) continue
+    if (edges.position[member] === NONE) continue
     const op = history.recording.values.producer[values[edges.to[member]]]
     const contribution = history.contributionOf(op, edges.position[member])
     if (contribution === NONE) continue

@@ -1,5 +1,6 @@
 import { listAt, NONE } from '../../../shared/recording/format.ts'
 import { EdgeKind } from '../../../shared/recording/graph.ts'
+import { EdgeLight } from '../../../shared/recording/lighting.ts'
 import { isAllFinite, type Summary } from '../../../shared/recording/summary.ts'
 import { formatNumber } from '../format.ts'
 import { flowAlong, gradientWidth } from './gradient-scale.ts'
@@ -109,6 +110,30 @@ function paintFactor(frame: Frame, route: Route, op: number, leaving: Summary): 
   context.textAlign = 'left'
 }
 
+/** The way that a gradient would have come back, with a cross where it is cut. */
+function paintMissed(frame: Frame, route: Route, offset: number, isCut: boolean): void {
+  const { context, palette, view, scale } = frame
+  const hairline = 1 / Math.min(1, scale)
+  context.strokeStyle = palette.danger
+  context.setLineDash([5 * hairline, 3.5 * hairline])
+  strokeRoute(frame, route, offset, 1.6 * hairline, true)
+  context.setLineDash([])
+  if (!isCut || !route.showsEnd) return
+  const [before, end] = route.heights.slice(-2)
+  const x = (route.firstLayer + route.heights.length - 1) * LAYER_PITCH - GAP / 2 - view.left
+  const [y, arm] = [(before + end) / 2 + offset - view.top, 5.5 * Math.min(1.6, hairline)]
+  for (const [colour, width] of [[palette.surface, 7] as const, [palette.danger, 2.5] as const]) {
+    context.strokeStyle = colour
+    context.lineWidth = width * hairline
+    context.beginPath()
+    for (const slope of [1, -1]) {
+      context.moveTo(x - arm, y - slope * arm)
+      context.lineTo(x + arm, y + slope * arm)
+    }
+    context.stroke()
+  }
+}
+
 /** Paints value edges, then gradient edges over them, then their labels. */
 export function paintEdges(frame: Frame, edges: readonly number[]): void {
   const { context, history, graph, span, palette, scale, time } = frame
@@ -125,9 +150,16 @@ export function paintEdges(frame: Frame, edges: readonly number[]): void {
     const carriesTangent =
       history.tangentOf(value) !== NONE && history.tangentOf(graph.values[graph.edges.from[edge]]) !== NONE
     context.globalAlpha = history.exists(value, time) && !isGrey ? 1 : AHEAD_ALPHA
+    const light = frame.lighting?.edges[edge] ?? EdgeLight.Off
+    const isMissed = flow === undefined && (light === EdgeLight.Missed || light === EdgeLight.Cut)
+    if (kind === EdgeKind.Missing) {
+      paintMissed(frame, route, 0, true)
+      continue
+    }
+    if (isMissed) paintMissed(frame, route, LANE, light === EdgeLight.Cut)
     context.strokeStyle = carriesTangent ? palette.accent : palette.value
     context.setLineDash(kind === EdgeKind.Copied ? [5, 4] : kind === EdgeKind.Assigned ? [1.5, 4] : [])
-    strokeRoute(frame, route, flow === undefined ? 0 : -LANE, 1.1 * hairline, false)
+    strokeRoute(frame, route, flow === undefined && !isMissed ? 0 : -LANE, 1.1 * hairline, false)
     if (flow !== undefined && !isGrey && history.momentOfStep(history.stepOf[flow.op]) <= time) {
       gradients.push({ route, ...flow, isOneOp: members.length === 1 && !graph.folds.has(graph.edges.to[edge]) })
     }

@@ -2,6 +2,7 @@ import { NONE } from '../../../shared/recording/format.ts'
 import { type Box, LAYER_PITCH, NODE_WIDTH, nodeBox, overlaps } from './layout/layout.ts'
 import { paintEdges } from './paint-edges.ts'
 import { paintEnclosures } from './paint-enclosures.ts'
+import { paintFindings } from './paint-findings.ts'
 import { paintNode, paintReason } from './paint-nodes.ts'
 import { type Frame, isGreyed, type Scene } from './scene.ts'
 
@@ -105,6 +106,7 @@ function paintOutline(frame: Frame, nodes: readonly number[]): void {
     context.fillStyle = (!isGreyed(frame, 'nodes', nodes[at]) && colour) || palette.value
     context.fillRect(xOf(nodes[at]), layout.y[nodes[at]] - height / 2 - view.top, width, height)
   }
+  paintFindings(frame)
   if (frame.selected === NONE) return
   const { left, top } = nodeBox(layout, frame.selected)
   context.strokeStyle = palette.accent
@@ -119,6 +121,7 @@ export function paintDetail(frame: Frame, nodes: readonly number[]): void {
   for (const node of nodes) paintNode(frame, node)
   paintEdges(frame, edgesAcross(frame))
   for (const node of nodes) paintReason(frame, node)
+  paintFindings(frame)
 }
 
 /** Paints what is in view, in as much detail as can be made out. */

@@ -23,6 +23,7 @@ const TOKENS = {
   softGradient: '--gradient-soft',
   danger: '--danger',
   softDanger: '--danger-soft',
+  warning: '--warning',
   group: '--syntax-literal',
   uiFont: '--font-ui',
   monoFont: '--font-mono',
@@ -69,6 +70,8 @@ export interface Scene {
   readonly colouring: Colouring | undefined
   /** The paths to a source, if they are lit. All else is then grey. */
   readonly lighting?: Lighting
+  /** The nodes that findings blame. */
+  readonly flagged?: readonly number[]
 }
 
 /** One painting of a scene. The context takes the graph's units, counted from the top left of `view`. */

@@ -2,11 +2,13 @@ import type { ReactElement } from 'react'
 import { NONE, Origin, Phase } from '../../../shared/recording/format.ts'
 import type { History } from '../../../shared/recording/history.ts'
 import { ExperimentButtons } from '../experiments/Experiments.tsx'
+import { ValueFindings } from '../findings/Findings.tsx'
 import type { Shown } from '../state/store.ts'
 import { BackwardStep } from './BackwardStep.tsx'
 import { FanOut } from './FanOut.tsx'
 import { ForwardStep } from './ForwardStep.tsx'
 import { Leads } from './Leads.tsx'
+import { Notes } from './Notes.tsx'
 import { targetName } from './tex.ts'
 import { ValueLink } from './ValueLink.tsx'
 
@@ -68,6 +70,7 @@ export function Derivation(props: { shown: Shown; value: number; element: number
             .join(' · ')}
         </span>
       </h3>
+      <ValueFindings history={history} value={value} />
       <Leads shown={shown} value={value} time={time} />
       {op === NONE && <p>{describeLeaf(history, made)}</p>}
       {status === 'unconnected' && (
@@ -75,6 +78,7 @@ export function Derivation(props: { shown: Shown; value: number; element: number
           Its gradient is null: the tape has no differentiable path from it to {targetName(history)}.
         </p>
       )}
+      <Notes shown={shown} value={value} />
       {op !== NONE && (hasStep ? <BackwardStep {...props} op={op} /> : <ForwardStep {...props} op={op} />)}
       {isSum && <FanOut {...props} />}
       {op !== NONE && ops.step[op] !== NONE && (

@@ -14,7 +14,7 @@ export interface Shown {
   readonly summaries: SummaryCache
 }
 
-export type Tab = 'Graph' | 'Ops' | 'Tensor' | 'Gradient flow' | 'Variables'
+export type Tab = 'Graph' | 'Ops' | 'Tensor' | 'Gradient flow' | 'Findings' | 'Variables'
 
 export interface TapeState {
   /** The most recently changed comes last. */

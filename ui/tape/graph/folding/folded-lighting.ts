@@ -8,7 +8,7 @@ export function foldLighting(graph: FoldedGraph, whole: Lighting): Lighting {
   const nodes = new Uint8Array(values.length)
   shownAs.forEach((node, original) => (nodes[node] |= whole.nodes[original]))
   const edges = Uint8Array.from(graph.edges.from, (_, edge) =>
-    Number(listAt(graph.edges.members, edge).some((member) => whole.edges[member] === 1)),
+    listAt(graph.edges.members, edge).reduce((most, member) => Math.max(most, whole.edges[member]), 0),
   )
   const moved = (reasons: Lighting['cuts']): [number, Reason][] =>
     [...reasons].map(([original, reason]) => [shownAs[original], reason])
