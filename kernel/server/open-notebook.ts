@@ -15,6 +15,7 @@ import { encodeMessage } from '../../shared/protocol/codec.ts'
 import { TapeLog } from '../../shared/recording/log.ts'
 import type { TapeEvent } from '../../shared/recording/messages.ts'
 import { Autosave, type AutosaveHost } from './autosave.ts'
+import { LanguageService } from './language/service.ts'
 import { NotebookFile } from './notebook-file.ts'
 import { PageConnection } from './page-connection.ts'
 import { Runner, type RunnerHost } from './runner.ts'
@@ -33,6 +34,7 @@ export class OpenNotebook implements AutosaveHost, RunnerHost {
   private revision: number = 0
   private autosave: Autosave
   private readonly runner: Runner
+  private readonly language: LanguageService
   private readonly pages: Set<PageConnection> = new Set()
   /** The serial of the last edit from each page. */
   private readonly acknowledged: Map<string, number> = new Map()
@@ -48,6 +50,7 @@ export class OpenNotebook implements AutosaveHost, RunnerHost {
     this.name = name
     this.notebook = file.read()
     this.autosave = new Autosave(file, this)
+    this.language = new LanguageService(dirname(path))
     this.runner = new Runner(dirname(path), this)
   }
 
@@ -78,11 +81,13 @@ export class OpenNotebook implements AutosaveHost, RunnerHost {
   /** Returns a warning if the notebook could not be saved. */
   close(): string | undefined {
     this.runner.stop('The server was stopped.')
+    this.language.stop()
     return this.autosave.close()
   }
 
   shutDown(): void {
     this.runner.shutDown()
+    this.language.stop()
   }
 
   /** Brings the file up to date, before something else reads or moves it. Throws if that cannot be done. */
@@ -197,6 +202,11 @@ export class OpenNotebook implements AutosaveHost, RunnerHost {
         return this.autosave.save()
       case 'resolve-conflict':
         return this.autosave.resolveConflict(message.keep)
+      case 'language-request':
+        return void this.language
+          .ask(this.notebook.cells, message.request)
+          .then((answer) => page.send({ type: 'language-answer', id: message.id, answer }))
+          .catch((error: Error) => page.send({ type: 'language-answer', id: message.id, failure: error.message }))
       case 'tape-request':
         this.runner
           .requestTape(message.request)

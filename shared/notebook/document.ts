@@ -22,6 +22,10 @@ export interface Cell {
   readonly outputs: readonly Output[]
   readonly executionCount: number | null
   readonly run?: CellRun
+  /** What last started in the present kernel. Unlike `run`, it outlasts being queued again. It is never saved. */
+  readonly lastRun?: { readonly source: string; readonly count: number }
+  /** What the cell had under each of its earlier types, which changing back returns. It is never saved. */
+  readonly former?: Partial<Record<CellType, Pick<Cell, 'outputs' | 'executionCount' | 'otherFields'>>>
   /** The file's other fields, such as `metadata` and `attachments`, which are written back as they came. */
   readonly otherFields: Readonly<Record<string, unknown>>
 }

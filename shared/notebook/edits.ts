@@ -7,15 +7,20 @@ export const cellIdSchema = z.string().regex(CELL_ID)
 const cellType = z.enum(CELL_TYPES)
 const index = z.number().int().nonnegative()
 
+/** A text cell's images: base64 by MIME type, by name. */
+export const attachmentsSchema = z.record(z.string(), z.record(z.string(), z.union([z.string(), z.array(z.string())])))
+
 /** The edits that a page may ask for. */
 export const userEditSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('insert'), cell: cellIdSchema, index, cellType, source: z.string() }),
   z.object({ type: z.literal('delete'), cell: cellIdSchema }),
-  /** Brings back the cell that was deleted last, with its outputs and metadata. */
-  z.object({ type: z.literal('undelete') }),
+  /** Brings back a deleted cell, with its outputs and metadata. */
+  z.object({ type: z.literal('undelete'), cell: cellIdSchema, index }),
   z.object({ type: z.literal('move'), cell: cellIdSchema, index }),
   z.object({ type: z.literal('set-source'), cell: cellIdSchema, source: z.string() }),
   z.object({ type: z.literal('set-type'), cell: cellIdSchema, cellType }),
+  z.object({ type: z.literal('attach'), cell: cellIdSchema, attachments: attachmentsSchema }),
+  z.object({ type: z.literal('clear-outputs'), cell: cellIdSchema }),
 ])
 
 export type UserEdit = z.infer<typeof userEditSchema>
@@ -37,24 +42,34 @@ export interface EditedNotebook extends Notebook {
   readonly deleted?: readonly { readonly cell: Cell; readonly index: number }[]
 }
 
-const UNDELETE_DEPTH = 20
+const UNDELETE_DEPTH = 1000
 
 function withType(cell: Cell, type: Cell['type']): Cell {
   if (type === cell.type) return cell
   // nbformat allows attachments on text cells only.
   const { attachments: _, ...codeFields } = cell.otherFields
-  return { ...newCell(cell.id, type, cell.source), otherFields: type === 'code' ? codeFields : cell.otherFields }
+  const { outputs, executionCount, otherFields } = withoutKernelState(cell)
+  return {
+    ...newCell(cell.id, type, cell.source),
+    otherFields: type === 'code' ? codeFields : otherFields,
+    ...cell.former?.[type],
+    former: { ...cell.former, [type]: undefined, [cell.type]: { outputs, executionCount, otherFields } },
+  }
 }
 
 function withoutKernelState(cell: Cell): Cell {
-  if (cell.run === undefined && !cell.outputs.some((output) => isRich(output) && output.transient)) return cell
+  if (!cell.run && !cell.lastRun && !cell.outputs.some((output) => isRich(output) && output.transient)) return cell
   const outputs = cell.outputs.map((output) => (isRich(output) ? { ...output, transient: undefined } : output))
-  return { ...cell, run: undefined, outputs }
+  return { ...cell, run: undefined, lastRun: undefined, outputs }
 }
 
 function editCell(cell: Cell, edit: Exclude<Extract<Edit, { cell: string }>, { index: number }>): Cell {
   if (edit.type === 'set-source') return { ...cell, source: edit.source }
   if (edit.type === 'set-type') return withType(cell, edit.cellType)
+  if (edit.type === 'attach' && cell.type !== 'code') {
+    const attachments = { ...(cell.otherFields.attachments as object), ...edit.attachments }
+    return { ...cell, otherFields: { ...cell.otherFields, attachments } }
+  }
   // A cell that became text while it ran takes no more outputs.
   if (cell.type !== 'code') return cell
   switch (edit.type) {
@@ -68,7 +83,10 @@ function editCell(cell: Cell, edit: Exclude<Extract<Edit, { cell: string }>, { i
         outputs: [],
         executionCount: edit.executionCount,
         run: { state: 'running', source: edit.source },
+        lastRun: { source: edit.source, count: edit.executionCount },
       }
+    case 'clear-outputs':
+      return { ...cell, outputs: [], executionCount: null }
     case 'output':
       return { ...cell, outputs: appendOutput(cell.outputs, edit.output) }
     case 'display-updated': {
@@ -90,18 +108,17 @@ export function applyEdit(notebook: EditedNotebook, edit: Edit): EditedNotebook 
   const { cells, deleted = [] } = notebook
   if (edit.type === 'replaced') return edit.notebook
   if (edit.type === 'kernel-ended') return { ...notebook, cells: cells.map(withoutKernelState) }
-  if (edit.type === 'undelete') {
-    const last = deleted.at(-1)
-    if (last === undefined) return notebook
-    const isBack = cells.some((cell) => cell.id === last.cell.id)
-    return {
-      ...notebook,
-      cells: isBack ? cells : cells.toSpliced(last.index, 0, last.cell),
-      deleted: deleted.slice(0, -1),
-    }
-  }
 
   const at = cells.findIndex((cell) => cell.id === edit.cell)
+  if (edit.type === 'undelete') {
+    const entry = deleted.findLast(({ cell }) => cell.id === edit.cell)
+    if (entry === undefined || at >= 0) return notebook
+    return {
+      ...notebook,
+      cells: cells.toSpliced(edit.index, 0, entry.cell),
+      deleted: deleted.filter((it) => it !== entry),
+    }
+  }
   if (edit.type === 'insert') {
     if (at >= 0) return notebook
     return { ...notebook, cells: cells.toSpliced(edit.index, 0, newCell(edit.cell, edit.cellType, edit.source)) }
@@ -113,6 +130,29 @@ export function applyEdit(notebook: EditedNotebook, edit: Edit): EditedNotebook 
     return { ...notebook, cells: cells.toSpliced(at, 1), deleted: [...deleted, entry].slice(-UNDELETE_DEPTH) }
   }
   return { ...notebook, cells: cells.with(at, editCell(cells[at], edit)) }
+}
+
+/** The edit that would take this one back. There is none for one that changes nothing, attaches or clears. */
+export function inverseOf({ cells, deleted }: EditedNotebook, edit: UserEdit): UserEdit | undefined {
+  const { cell } = edit
+  const index = cells.findIndex(({ id }) => id === cell)
+  if (index < 0) {
+    const isAdded = edit.type === 'insert' || (edit.type === 'undelete' && deleted?.some((it) => it.cell.id === cell))
+    return isAdded ? { type: 'delete', cell } : undefined
+  }
+  const { source, type } = cells[index]
+  switch (edit.type) {
+    case 'delete':
+      return { type: 'undelete', cell, index }
+    case 'move':
+      return { type: 'move', cell, index }
+    case 'set-source':
+      return source === edit.source ? undefined : { type: 'set-source', cell, source }
+    case 'set-type':
+      return type === edit.cellType ? undefined : { type: 'set-type', cell, cellType: type }
+    default:
+      return undefined
+  }
 }
 
 /** Whether an edit can change what is saved. */

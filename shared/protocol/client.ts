@@ -7,6 +7,7 @@ import { sliderMoveSchema } from '../notebook/slider-display.ts'
 import { type TapeEvent, tapeRequestSchema, type TapeResponse } from '../recording/messages.ts'
 import { type CodeAnswer, MAX_QUESTION_LENGTH } from './completion.ts'
 import type { Engine } from './kernel.ts'
+import { type LanguageAnswer, languageRequestSchema } from './language.ts'
 
 export const SOCKET_PATH = '/socket'
 /** Where a server that was started on a `.tape` file serves it. */
@@ -29,6 +30,7 @@ export const clientMessageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('restart') }),
   z.object({ type: z.literal('save') }),
   z.object({ type: z.literal('resolve-conflict'), keep: z.enum(['page', 'disk']) }),
+  z.object({ type: z.literal('language-request'), id: z.number().int(), request: languageRequestSchema }),
   z.object({ type: z.literal('tape-request'), id: z.number().int(), request: tapeRequestSchema }),
 ])
 
@@ -70,6 +72,7 @@ export type ServerMessage =
   | { type: 'completions'; id: number; answer: CodeAnswer }
   | { type: 'debug'; state: DebugState }
   | { type: 'tensors'; tensors: LiveTensors }
+  | { type: 'language-answer'; id: number; answer?: LanguageAnswer; failure?: string }
   | { type: 'tape'; event: TapeEvent }
   | { type: 'tape-response'; id: number; response: TapeResponse }
   | { type: 'tape-failure'; id: number; reason: string }

@@ -99,7 +99,7 @@ test('edits move, delete and restore cells, and ignore cells that are gone', () 
     { type: 'move', cell: 'c1', index: 2 },
     { type: 'delete', cell: 'c2' },
     { type: 'set-source', cell: 'c2', source: 'lost race' },
-    { type: 'undelete' },
+    { type: 'undelete', cell: 'c2', index: 0 },
     { type: 'set-type', cell: 'c3', cellType: 'markdown' },
   ]
   const { cells } = edits.reduce(applyEdit, parseNotebook(notebookText(['a', 'b', 'c'])))

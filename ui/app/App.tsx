@@ -3,6 +3,8 @@ import { Group, Panel, Separator, useDefaultLayout } from 'react-resizable-panel
 import type { SliderMove } from '../../shared/notebook/slider-display.ts'
 import { BreakHere } from '../breakpoints/BreakHere.tsx'
 import { PauseBar } from '../breakpoints/PauseBar.tsx'
+import { handleKey } from '../commands/keys.ts'
+import { Palette } from '../commands/Palette.tsx'
 import { liveTape } from '../connection/live-tape.ts'
 import { send, useConnection } from '../connection/socket.ts'
 import { ConsolePane } from '../console/ConsolePane.tsx'
@@ -22,12 +24,6 @@ const LIVE_PARTS: LiveParts = { Variables: VariablesList, BreakHere }
 
 function moveSlider(move: SliderMove): boolean {
   return send({ type: 'slide', move })
-}
-
-function saveOnShortcut(event: KeyboardEvent): void {
-  if (event.key !== 's' || !(event.ctrlKey || event.metaKey)) return
-  event.preventDefault()
-  send({ type: 'save' })
 }
 
 function Workbench(): ReactNode {
@@ -77,8 +73,8 @@ export function App(): ReactNode {
   const connection = useConnection()
   const showsFiles = useFiles((files) => files.isOpen)
   useEffect(() => {
-    addEventListener('keydown', saveOnShortcut)
-    return () => removeEventListener('keydown', saveOnShortcut)
+    addEventListener('keydown', handleKey)
+    return () => removeEventListener('keydown', handleKey)
   }, [])
 
   const refusal = connection.state === 'refused' ? connection.reason : undefined
@@ -95,6 +91,7 @@ export function App(): ReactNode {
         {(showsFiles || refusal !== undefined) && <FilesPane />}
         {refusal === undefined ? <Workbench /> : <Refusal reason={refusal} />}
       </div>
+      <Palette />
       <Confirmation />
     </div>
   )

@@ -1,19 +1,27 @@
-import { FolderOpen } from 'lucide-react'
+import { ChevronDown, FolderOpen, Search } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { SaveStatus } from '../../shared/protocol/client.ts'
 import { BreakMenu } from '../breakpoints/BreakMenu.tsx'
 import { useDebug } from '../breakpoints/store.ts'
+import { COMMANDS } from '../commands/commands.ts'
+import { keysOf, menuItemOf } from '../commands/keys.ts'
 import { send, useConnection } from '../connection/socket.ts'
 import { useStatus } from '../connection/status.ts'
 import { showFiles, useFiles } from '../files/store.ts'
-import { runAll } from '../notebook/commands.ts'
 import { useNotebook } from '../notebook/store.ts'
+import { Menu, type MenuItem } from './Menu.tsx'
 
 const SAVE_LABELS: Readonly<Record<SaveStatus['state'], string>> = {
   saved: 'saved',
   unsaved: 'saving…',
   conflict: 'not saved',
   failed: 'not saved',
+}
+
+function runItems(): MenuItem[] {
+  const { runStale, runAbove, runBelow, restartAndRun, clearAllOutputs, shutDown } = COMMANDS
+  const commands = [runStale, runAbove, runBelow, restartAndRun, clearAllOutputs, shutDown]
+  return commands.map((command) => menuItemOf(command, command === clearAllOutputs))
 }
 
 function FileStatus(): ReactNode {
@@ -65,9 +73,14 @@ export function TopBar(): ReactNode {
       </button>
       <span className="brand">Tapescope</span>
       <FileStatus />
-      <button className="button primary" disabled={isOffline} onClick={runAll}>
-        Run all
-      </button>
+      <span className="split-button">
+        <button className="button primary" disabled={isOffline} onClick={COMMANDS.runAll.run}>
+          Run all
+        </button>
+        <Menu label="More ways to run" className="button primary" items={runItems}>
+          <ChevronDown size={14} />
+        </Menu>
+      </span>
       <button
         className="button"
         disabled={isOffline}
@@ -83,6 +96,9 @@ export function TopBar(): ReactNode {
         onClick={() => send({ type: 'restart' })}
       >
         Restart
+      </button>
+      <button className="quiet-button" title="Find a command, a heading or a file" onClick={COMMANDS.palette.run}>
+        <Search size={14} /> Commands <kbd aria-hidden>{keysOf(COMMANDS.palette)}</kbd>
       </button>
       <BreakMenu />
       <KernelStatus />

@@ -1,25 +1,30 @@
-import { Annotation, Compartment, EditorState, Transaction } from '@codemirror/state'
+import { Annotation, Compartment, EditorState, type Extension, Transaction } from '@codemirror/state'
 import { EditorView, type KeyBinding } from '@codemirror/view'
 import { type ReactNode, type Ref, useEffectEvent, useImperativeHandle, useLayoutEffect, useRef } from 'react'
 import type { CellType } from '../../shared/notebook/document.ts'
 import { breakpointGutter, setBreakpointLines } from './breakpoint-gutter.ts'
 import './editor.css'
 import { editorExtensions } from './extensions.ts'
+import { type Highlights, setHighlights } from './highlights.ts'
 import { type LineMarks, setLineMarks } from './line-marks.ts'
 
 export interface EditorHandle {
-  focus(): void
+  /** Without `caret`, it stays where it was. */
+  focus(caret?: readonly [anchor: number, head: number] | 'start' | 'end'): void
 }
 
 interface Props {
   readonly ref: Ref<EditorHandle>
-  /** Read once, like `keys`. */
+  /** Read once, like `keys` and `extensions`. */
   readonly language: CellType
   readonly keys: () => KeyBinding[]
+  /** Their keys come before all others. */
+  readonly extensions?: () => Extension
   readonly isReadOnly?: boolean
   readonly label: string
   readonly source: string
   readonly marks: LineMarks | undefined
+  readonly highlights?: Highlights
   /** Only an editor that starts with these can set breakpoints. */
   readonly breakpoints?: readonly number[]
   readonly onToggleBreakpoint?: (line: number) => void
@@ -52,14 +57,25 @@ function reveal(view: EditorView, line: number): void {
   view.dispatch({ effects: EditorView.scrollIntoView(view.state.doc.line(line).from, { y: 'nearest', yMargin: 48 }) })
 }
 
+function focus(view: EditorView, caret: Parameters<EditorHandle['focus']>[0]): void {
+  const { length } = view.state.doc
+  const [anchor, head] = (caret === 'start' ? [0, 0] : caret === 'end' ? [length, length] : (caret ?? [])).map((at) =>
+    Math.min(at, length),
+  )
+  view.focus()
+  view.dispatch({ selection: caret && { anchor, head }, scrollIntoView: true })
+}
+
 export function Editor({
   ref,
   language,
   keys,
+  extensions: added,
   isReadOnly = false,
   label,
   source,
   marks,
+  highlights,
   breakpoints,
   onToggleBreakpoint,
   onChange,
@@ -67,7 +83,7 @@ export function Editor({
 }: Props): ReactNode {
   const parent = useRef<HTMLDivElement>(null)
   const view = useRef<EditorView>(null)
-  useImperativeHandle(ref, () => ({ focus: () => view.current?.focus() }), [])
+  useImperativeHandle(ref, () => ({ focus: (caret) => focus(view.current!, caret) }), [])
 
   const changed = useEffectEvent(onChange)
   const visited = useEffectEvent(onVisitLine)
@@ -79,6 +95,7 @@ export function Editor({
       if (empty && transactions.some((it) => it.isUserEvent('select'))) visited(state.doc.lineAt(head).number)
     })
     const extensions = [
+      added?.() ?? [],
       editorExtensions(language, keys()),
       EditorState.readOnly.of(isReadOnly),
       language === 'code' && breakpoints ? breakpointGutter((line) => toggled(line)) : [],
@@ -98,6 +115,11 @@ export function Editor({
   }, [label])
   useLayoutEffect(() => view.current!.dispatch({ effects: setLineMarks.of(marks) }), [marks])
   useLayoutEffect(() => view.current!.dispatch({ effects: setBreakpointLines.of(breakpoints ?? []) }), [breakpoints])
+  useLayoutEffect(() => view.current!.dispatch({ effects: setHighlights.of(highlights) }), [highlights])
+  const found = highlights?.active
+  useLayoutEffect(() => {
+    if (found !== undefined) reveal(view.current!, view.current!.state.doc.lineAt(found).number)
+  }, [found])
   const selected = marks?.selected
   useLayoutEffect(() => {
     // Someone who is typing does not want the page to move.

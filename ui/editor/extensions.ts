@@ -8,12 +8,13 @@ import { EditorView, highlightSpecialChars, type KeyBinding, keymap, lineNumbers
 import { tags } from '@lezer/highlight'
 import type { CellType } from '../../shared/notebook/document.ts'
 import { MAX_CLIENT_MESSAGE_BYTES } from '../../shared/protocol/client.ts'
+import { highlights } from './highlights.ts'
 import { lineMarks } from './line-marks.ts'
 
 /** A UTF-16 code unit takes at most three bytes, so a cell of this length always fits in a message. */
-const MAX_SOURCE_LENGTH = MAX_CLIENT_MESSAGE_BYTES / 4
+export const MAX_SOURCE_LENGTH = MAX_CLIENT_MESSAGE_BYTES / 4
 
-const colours = HighlightStyle.define([
+export const syntaxColours = HighlightStyle.define([
   { tag: tags.keyword, color: 'var(--syntax-keyword)' },
   { tag: [tags.literal, tags.null, tags.monospace], color: 'var(--syntax-literal)' },
   { tag: [tags.typeName, tags.link], color: 'var(--syntax-type)' },
@@ -49,8 +50,9 @@ export function editorExtensions(language: CellType, keys: readonly KeyBinding[]
     Prec.highest(keymap.of(keys)),
     keymap.of([...closeBracketsKeymap, ...defaultKeymap, ...historyKeymap, indentWithTab]),
     history(),
+    highlights,
     highlightSpecialChars(),
-    syntaxHighlighting(colours),
+    syntaxHighlighting(syntaxColours),
     EditorView.lineWrapping,
     // Tab indents inside an editor, so tabbing through the page stops at the cell, and Enter goes in.
     EditorView.contentAttributes.of({ tabindex: '-1' }),

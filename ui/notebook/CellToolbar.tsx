@@ -1,37 +1,82 @@
-import { ArrowDown, ArrowUp, Check, Code, type LucideIcon, Pencil, Play, Plus, Trash2, Type } from 'lucide-react'
+import {
+  ArrowDown,
+  ArrowUp,
+  Check,
+  Code,
+  Ellipsis,
+  GripVertical,
+  type LucideIcon,
+  Pencil,
+  Play,
+  Plus,
+  Trash2,
+  Type,
+} from 'lucide-react'
 import type { ReactNode } from 'react'
-import type { Cell } from '../../shared/notebook/document.ts'
-import { deleteCell, insertBeside, moveCell, runCell, setCellType } from './commands.ts'
-import { focusCell } from './focus.ts'
+import type { CellType } from '../../shared/notebook/document.ts'
+import { Menu, type MenuItem } from '../app/Menu.tsx'
+import { type Command, COMMANDS } from '../commands/commands.ts'
+import { keysOf, menuItemOf } from '../commands/keys.ts'
+import { endDrag, startDrag } from './dragging.ts'
+import { useFocus } from './focus.ts'
+import { selectedCells } from './selection.ts'
+import { insertBeside } from './structure.ts'
 
-type Tool = readonly [icon: LucideIcon, label: string, keys: string, action: () => void]
+type Tool = readonly [icon: LucideIcon, command: Command]
 
-function mainTool({ id, type }: Cell, isRendered: boolean): Tool {
-  if (type === 'code') return [Play, 'Run cell', 'Shift-Enter', () => runCell(id)]
-  if (isRendered) return [Pencil, 'Edit', 'Enter', () => focusCell(id, 'edit')]
-  return [Check, 'Done', 'Shift-Enter', () => runCell(id)]
+const MORE = [
+  [COMMANDS.runAbove, COMMANDS.runBelow],
+  [COMMANDS.addAbove, COMMANDS.split, COMMANDS.merge],
+  [COMMANDS.cut, COMMANDS.copy, COMMANDS.paste],
+  [COMMANDS.toggleOutputs, COMMANDS.clearOutputs],
+  [COMMANDS.undo, COMMANDS.redo],
+]
+
+function mainTool(type: CellType, isRendered: boolean): Tool {
+  if (isRendered) return [Pencil, { ...COMMANDS.edit, label: 'Edit' }]
+  return type === 'code' ? [Play, { ...COMMANDS.run, label: 'Run cell' }] : [Check, { ...COMMANDS.run, label: 'Done' }]
 }
 
-/** Each tool has a key, so the toolbar stays out of the tab order. */
-export function CellToolbar({ cell, isRendered }: { cell: Cell; isRendered: boolean }): ReactNode {
-  const { id, type } = cell
+/** Each tool has a key or is in the palette, so the toolbar stays out of the tab order. */
+export function CellToolbar({ id, type, isRendered }: { id: string; type: CellType; isRendered: boolean }): ReactNode {
   const tools: Tool[] = [
-    mainTool(cell, isRendered),
-    [Plus, 'Add a cell below', 'B', () => insertBeside(id, 'below')],
-    [ArrowUp, 'Move up', 'Alt-↑', () => moveCell(id, -1)],
-    [ArrowDown, 'Move down', 'Alt-↓', () => moveCell(id, 1)],
-    type === 'code'
-      ? [Type, 'Turn into Markdown', 'M', () => setCellType(id, 'markdown')]
-      : [Code, 'Turn into code', 'Y', () => setCellType(id, 'code')],
-    [Trash2, 'Delete cell', 'D D; Z brings it back', () => deleteCell(id)],
+    mainTool(type, isRendered),
+    [Plus, { ...COMMANDS.addBelow, run: () => insertBeside('below', 'edit') }],
+    [ArrowUp, COMMANDS.moveUp],
+    [ArrowDown, COMMANDS.moveDown],
+    type === 'code' ? [Type, COMMANDS.toMarkdown] : [Code, COMMANDS.toCode],
+    [Trash2, COMMANDS.delete],
   ]
+  // Safari does not focus a button that is clicked, so this cell may not be current yet.
+  const here = (run: () => unknown): void => {
+    if (!selectedCells().some((cell) => cell.id === id)) useFocus.setState({ current: id, anchor: undefined })
+    run()
+  }
+  const more = (): MenuItem[] =>
+    MORE.flatMap((group, index) =>
+      group.map((command, at) => ({ ...menuItemOf(command, index > 0 && at === 0), run: () => here(command.run) })),
+    )
   return (
     <div className="cell-toolbar">
-      {tools.map(([Icon, label, keys, action]) => (
-        <button key={label} tabIndex={-1} aria-label={label} title={`${label} (${keys})`} onClick={action}>
+      <span draggable title="Drag to move" onDragStart={(event) => startDrag(id, event)} onDragEnd={endDrag}>
+        <GripVertical size={13} />
+      </span>
+      {tools.map(([Icon, command]) => (
+        <button
+          key={command.label}
+          tabIndex={-1}
+          aria-label={command.label}
+          title={`${command.label} (${keysOf(command)})`}
+          // The keyboard stays where it is, or goes where the command puts it.
+          onMouseDown={(event) => event.preventDefault()}
+          onClick={() => here(command.run)}
+        >
           <Icon size={13} />
         </button>
       ))}
+      <Menu label="More for this cell" className="" tabIndex={-1} items={more}>
+        <Ellipsis size={13} />
+      </Menu>
     </div>
   )
 }

@@ -1,34 +1,88 @@
 import { Plus, Undo2 } from 'lucide-react'
-import type { ReactNode } from 'react'
+import { type ReactNode, useMemo } from 'react'
+import { type Staleness, staleCells } from '../../shared/notebook/staleness.ts'
+import { FindBar } from '../find/FindBar.tsx'
+import { useLanguageFailure } from '../language/index.ts'
 import { CellView } from './CellView.tsx'
-import { appendCell, undeleteCell } from './commands.ts'
+import { followDrag, useDrag } from './dragging.ts'
+import { useFocus } from './focus.ts'
 import './notebook.css'
 import { useNotebook } from './store.ts'
+import { insertCell, restoreDeleted } from './structure.ts'
+
+function describe(staleness: Staleness | undefined, numbers: ReadonlyMap<string, number>): string | undefined {
+  if (staleness === undefined || staleness.why === 'edited') return staleness?.why
+  const { why, name, cell } = staleness
+  return `stale: ${name} ${why === 'rerun' ? 'changed' : 'is out of date'} in cell ${numbers.get(cell)}`
+}
+
+function Cells(): ReactNode {
+  const cells = useNotebook((store) => store.notebook?.cells)
+  const canRestore = useNotebook((store) => Boolean(store.notebook?.deleted?.at(-1)?.cell.source))
+  const anchor = useFocus((focus) => focus.anchor)
+  const head = useFocus((focus) => focus.anchor && focus.current)
+  const dropIndex = useDrag((drag) => drag.index)
+  const stale = useMemo(() => staleCells(cells ?? []), [cells])
+  if (cells === undefined) return null
+
+  const numbers = new Map(cells.filter(({ type }) => type === 'code').map(({ id }, index) => [id, index + 1]))
+  const ends = [anchor, head].map((id) => cells.findIndex((cell) => cell.id === id)).sort((a, b) => a - b)
+  return (
+    <>
+      {cells.map((cell, index) => (
+        <CellView
+          key={cell.id}
+          cell={cell}
+          number={numbers.get(cell.id)}
+          staleness={describe(stale.get(cell.id), numbers)}
+          isSelected={ends[0] >= 0 && ends[0] <= index && index <= ends[1]}
+          isDropTarget={index === dropIndex}
+        />
+      ))}
+      <div className="notebook-end" data-drop-target={dropIndex === cells.length}>
+        <button
+          className="quiet-button"
+          aria-label="Add a code cell"
+          onClick={() => insertCell(cells.length, 'code', 'edit')}
+        >
+          <Plus size={14} /> Code
+        </button>
+        <button
+          className="quiet-button"
+          aria-label="Add a Markdown cell"
+          onClick={() => insertCell(cells.length, 'markdown', 'edit')}
+        >
+          <Plus size={14} /> Markdown
+        </button>
+        {canRestore && (
+          <button className="quiet-button" onClick={restoreDeleted}>
+            <Undo2 size={14} /> Restore deleted cell
+          </button>
+        )}
+      </div>
+    </>
+  )
+}
 
 export function NotebookPane(): ReactNode {
-  const notebook = useNotebook((store) => store.notebook)
-  const codeCells = notebook?.cells.filter((cell) => cell.type === 'code')
-  const numbers = new Map(codeCells?.map((cell, index) => [cell.id, index + 1]))
+  const failure = useLanguageFailure(({ reason }) => reason)
   return (
-    <main className="notebook" aria-label="Notebook">
-      {notebook?.cells.map((cell) => (
-        <CellView key={cell.id} cell={cell} number={numbers.get(cell.id)} />
-      ))}
-      {notebook && (
-        <div className="notebook-end">
-          <button className="quiet-button" aria-label="Add a code cell" onClick={() => appendCell('code')}>
-            <Plus size={14} /> Code
-          </button>
-          <button className="quiet-button" aria-label="Add a Markdown cell" onClick={() => appendCell('markdown')}>
-            <Plus size={14} /> Markdown
-          </button>
-          {Boolean(notebook.deleted?.length) && (
-            <button className="quiet-button" onClick={undeleteCell}>
-              <Undo2 size={14} /> Restore deleted cell
-            </button>
-          )}
-        </div>
+    <div className="notebook-pane">
+      <FindBar />
+      <main
+        className="notebook"
+        aria-label="Notebook"
+        tabIndex={-1}
+        onDragOverCapture={followDrag}
+        onDropCapture={followDrag}
+      >
+        <Cells />
+      </main>
+      {failure && (
+        <p className="language-failure" role="status">
+          No completions or type warnings, because TypeScript's language server failed: {failure}
+        </p>
       )}
-    </main>
+    </div>
   )
 }

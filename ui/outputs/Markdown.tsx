@@ -2,8 +2,9 @@ import DOMPurify from 'dompurify'
 import MarkdownIt from 'markdown-it'
 import { type ReactNode, useMemo } from 'react'
 import './markdown.css'
+import { readMaths, typesetMaths } from './maths.ts'
 
-const renderer = new MarkdownIt({ html: true, linkify: true })
+const renderer = new MarkdownIt({ html: true, linkify: true }).use(readMaths)
 
 /** A notebook's HTML may not style, cover or imitate the page around it, nor load anything. */
 const SANITIZER_OPTIONS = {
@@ -32,7 +33,19 @@ function sanitize(html: string, attachments: unknown): string {
     const address = image.getAttribute('src') ?? ''
     if (!address.startsWith('data:image/')) image.replaceWith(`[image not loaded: ${image.alt || address}]`)
   }
+  typesetMaths(body)
   return body.innerHTML
+}
+
+/** As HTML that is safe to show. */
+export function renderMarkdown(source: string): string {
+  return sanitize(renderer.render(source), undefined)
+}
+
+export function headingsOf(source: string): string[] {
+  return renderer
+    .parse(source, {})
+    .flatMap((token, at, tokens) => (token.type === 'heading_open' ? tokens[at + 1].content : []))
 }
 
 export function Html({ html, attachments }: { html: string; attachments?: unknown }): ReactNode {

@@ -1,0 +1,7 @@
+import { create } from 'zustand'
+
+export const usePalette = create<{ readonly isOpen: boolean }>(() => ({ isOpen: false }))
+
+export function openPalette(): void {
+  usePalette.setState({ isOpen: true })
+}
