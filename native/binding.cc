@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <new>
 #include <string>
+#include <vector>
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -12,6 +13,7 @@
 
 #include "core/call.h"
 #include "core/cancel.h"
+#include "core/program.h"
 #include "core/thread_pool.h"
 #include "simd/routines.h"
 
@@ -43,16 +45,7 @@ constexpr napi_typedarray_type kArrayTypes[kDTypeCount] = {
 
 void readOperand(napi_env env, napi_value array, const double*& frame, Operand& operand) {
   operand.dtype = checkedEnum<DType>(*frame++, "a dtype");
-  operand.rank = static_cast<int>(checkedInteger(*frame++, 0, kMaxRank, "a rank"));
-  double extent = 1;
-  bool isEmpty = false;
-  for (int axis = 0; axis < operand.rank; ++axis) {
-    operand.dims[axis] = checkedInteger(*frame++, 0, kMaxIndex, "the size of an axis");
-    isEmpty |= operand.dims[axis] == 0;
-    extent *= static_cast<double>(greater(operand.dims[axis], 1));
-  }
-  require(extent <= static_cast<double>(kMaxIndex), "sizes whose product is below 2^53");
-  operand.size = isEmpty ? 0 : static_cast<Index>(extent);
+  operand.readShape([&] { return *frame++; });
 
   napi_typedarray_type type = napi_int8_array;
   size_t length = 0;
@@ -67,13 +60,8 @@ void readOperand(napi_env env, napi_value array, const double*& frame, Operand& 
 }
 
 void readCall(napi_env env, const napi_value* arrays, size_t arrayCount, const double* frame, Call& call) {
-  call.kernel = checkedEnum<Kernel>(*frame++, "the kernel");
-  call.inputCount = static_cast<int>(checkedInteger(*frame++, 0, kMaxOperands - 1, "the number of inputs"));
-  call.outputCount =
-      static_cast<int>(checkedInteger(*frame++, 1, kMaxOperands - call.inputCount, "the number of outputs"));
-  call.parameterCount = static_cast<int>(checkedInteger(*frame++, 0, kMaxParameters, "the number of parameters"));
+  call.readHeader([&] { return *frame++; });
   require(arrayCount == static_cast<size_t>(call.operandCount()), "one typed array for each operand");
-  for (int index = 0; index < call.parameterCount; ++index) call.parameters[index] = *frame++;
   for (int index = 0; index < call.operandCount(); ++index)
     readOperand(env, arrays[index], frame, call.operands[index]);
 }
@@ -89,19 +77,12 @@ napi_value describeFailure(napi_env env, Status code, const char* message) {
   return result;
 }
 
-// Plain Node-API again, because the wrapper classes would double the cost of a small op.
-napi_value run(napi_env env, napi_callback_info info) {
-  napi_value arrays[kMaxOperands];
-  size_t arrayCount = kMaxOperands;
-  void* instance = nullptr;
-  if (napi_get_cb_info(env, info, &arrayCount, arrays, nullptr, &instance) != napi_ok) {
-    return describeFailure(env, Status::Internal, "the engine could not read its arguments.");
-  }
+// Runs `work`, and gives null or the description of its failure.
+template <class Work>
+napi_value reportingFailure(napi_env env, const Instance* instance, Work work) {
   try {
-    Call call;
-    readCall(env, arrays, arrayCount, static_cast<Instance*>(instance)->frame, call);
-    const CancelScope scope(static_cast<Instance*>(instance)->cancelFlag);
-    execute(call);
+    const CancelScope scope(instance->cancelFlag);
+    work();
     return nullptr;
   } catch (const Failure& failure) {
     return describeFailure(env, failure.code, failure.message);
@@ -110,6 +91,64 @@ napi_value run(napi_env env, napi_callback_info info) {
   } catch (const std::exception& error) {
     return describeFailure(env, Status::Internal, error.what());
   }
+}
+
+// Plain Node-API again, because the wrapper classes would double the cost of a small op.
+napi_value run(napi_env env, napi_callback_info info) {
+  napi_value arrays[kMaxOperands];
+  size_t arrayCount = kMaxOperands;
+  void* instance = nullptr;
+  if (napi_get_cb_info(env, info, &arrayCount, arrays, nullptr, &instance) != napi_ok) {
+    return describeFailure(env, Status::Internal, "the engine could not read its arguments.");
+  }
+  return reportingFailure(env, static_cast<Instance*>(instance), [&] {
+    Call call;
+    readCall(env, arrays, arrayCount, static_cast<Instance*>(instance)->frame, call);
+    execute(call);
+  });
+}
+
+Buffer readBuffer(napi_env env, napi_value array) {
+  napi_typedarray_type type = napi_int8_array;
+  size_t length = 0;
+  void* data = nullptr;
+  const bool isArray = napi_get_typedarray_info(env, array, &type, &length, &data, nullptr, nullptr) == napi_ok;
+  for (int dtype = 0; isArray && dtype < kDTypeCount; ++dtype) {
+    if (kArrayTypes[dtype] != type) continue;
+    return {static_cast<char*>(data), static_cast<Index>(length) * bytesPerElement(static_cast<DType>(dtype))};
+  }
+  refuse("a program's buffer is not a typed array that can hold a tensor.");
+}
+
+napi_value runProgramOn(napi_env env, napi_callback_info info) {
+  napi_value arguments[2];
+  size_t count = 2;
+  void* instance = nullptr;
+  if (napi_get_cb_info(env, info, &count, arguments, nullptr, &instance) != napi_ok) {
+    return describeFailure(env, Status::Internal, "the engine could not read its arguments.");
+  }
+  return reportingFailure(env, static_cast<Instance*>(instance), [&] {
+    uint32_t length = 0;
+    require(napi_get_array_length(env, arguments[1], &length) == napi_ok, "an array of buffers");
+    // Reading an element can run a getter, which could detach a buffer, so no pointer is taken until all are read.
+    std::vector<napi_value> arrays;
+    for (uint32_t index = 0; index < length; ++index) {
+      napi_value array = nullptr;
+      bool isTyped = false;
+      const bool isRead = napi_get_element(env, arguments[1], index, &array) == napi_ok;
+      require(isRead && napi_is_typedarray(env, array, &isTyped) == napi_ok && isTyped, "typed arrays as buffers");
+      arrays.push_back(array);
+    }
+    std::vector<Buffer> buffers;
+    buffers.reserve(length);
+    for (const napi_value array : arrays) buffers.push_back(readBuffer(env, array));
+    napi_typedarray_type type = napi_int8_array;
+    size_t codeLength = 0;
+    void* code = nullptr;
+    const napi_status status = napi_get_typedarray_info(env, arguments[0], &type, &codeLength, &code, nullptr, nullptr);
+    require(status == napi_ok && type == napi_float64_array, "a program in a Float64Array");
+    runProgram(static_cast<const double*>(code), static_cast<Index>(codeLength), buffers);
+  });
 }
 
 void configure(const Napi::CallbackInfo& info) {
@@ -178,11 +217,15 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   const Napi::ArrayBuffer buffer = Napi::ArrayBuffer::New(env, instance->frame, sizeof instance->frame);
   exports.Set("frame", Napi::Float64Array::New(env, kFrameLength, buffer, 0));
 
-  napi_value function;
-  if (napi_create_function(env, "run", NAPI_AUTO_LENGTH, run, instance, &function) != napi_ok) {
-    throw Napi::Error::New(env);
-  }
-  exports.Set("run", function);
+  const auto exportPlain = [&](const char* name, napi_callback callback) {
+    napi_value function;
+    if (napi_create_function(env, name, NAPI_AUTO_LENGTH, callback, instance, &function) != napi_ok) {
+      throw Napi::Error::New(env);
+    }
+    exports.Set(name, function);
+  };
+  exportPlain("run", run);
+  exportPlain("runProgram", runProgramOn);
 
   Napi::Array sets = Napi::Array::New(env);
   for (int index = 0; index < instructionSetCount(); ++index) sets.Set(sets.Length(), instructionSetName(index));

@@ -14,6 +14,7 @@
       'binding.cc',
       'core/call.cc',
       'core/cancel.cc',
+      'core/program.cc',
       'core/thread_pool.cc',
       'gemm/gemm.cc',
       'kernels/cast.cc',

@@ -1,17 +1,36 @@
 /** The size of each axis, outermost first. Elements are stored in row-major order. */
 export type Shape = readonly number[]
 
+/** While a function is traced, a shape holds one of these in place of each size that its signature leaves open. */
+export interface OpenSize {
+  equals(other: number | OpenSize): boolean
+  /** The product of sizes that include this one. It is an open size too. */
+  product(sizes: readonly number[]): number
+}
+
+export function isOpenSize(size: unknown): size is OpenSize {
+  return typeof size === 'object' && size !== null && 'product' in size
+}
+
+export function sameSize(a: number | OpenSize, b: number | OpenSize): boolean {
+  return a === b || (isOpenSize(a) ? a.equals(b) : isOpenSize(b) && b.equals(a))
+}
+
 /** The number of elements in the axes `from` up to, but not including, `to`. */
 export function sizeOf(shape: Shape, from: number = 0, to: number = shape.length): number {
   let size = 1
-  for (let axis = from; axis < to; axis++) size *= shape[axis]
+  for (let axis = from; axis < to; axis++) {
+    const length: number | OpenSize = shape[axis]
+    if (typeof length !== 'number' && isOpenSize(length)) return (length as OpenSize).product(shape.slice(from, to))
+    size *= length
+  }
   return size
 }
 
 export function sameShape(a: Shape, b: Shape): boolean {
   if (a === b) return true
   if (a.length !== b.length) return false
-  for (let axis = 0; axis < a.length; axis++) if (a[axis] !== b[axis]) return false
+  for (let axis = 0; axis < a.length; axis++) if (a[axis] !== b[axis] && !sameSize(a[axis], b[axis])) return false
   return true
 }
 
@@ -36,7 +55,7 @@ export function broadcastShapes(a: Shape, b: Shape): Shape | undefined {
   for (let axis = 0; axis < shorter.length; axis++) {
     const size = shorter[axis]
     if (shape[lead + axis] === 1) shape[lead + axis] = size
-    else if (size !== 1 && size !== shape[lead + axis]) return undefined
+    else if (size !== 1 && !sameSize(size, shape[lead + axis])) return undefined
   }
   return shape
 }

@@ -1,6 +1,6 @@
 // Checks of the arguments that are not tensors. `caller` is always the function's name without `tf.`.
 import { type DType, DTYPES, isDType } from '../../shared/dtype.ts'
-import { sameShape, type Shape } from '../../shared/shape.ts'
+import { isOpenSize, sameShape, type Shape } from '../../shared/shape.ts'
 import { MAX_RANK } from '../runtime/device.ts'
 import { describeValue, invalid, type TapescopeError } from '../runtime/errors.ts'
 import { type Tensor, typeOf } from '../runtime/tensor.ts'
@@ -43,7 +43,9 @@ export function checkInteger(caller: string, name: string, value: unknown, least
 export function checkIntegers(caller: string, name: string, values: unknown): readonly number[] {
   let isValid = Array.isArray(values)
   const items = values as number[]
-  for (let index = 0; isValid && index < items.length; index++) isValid = Number.isSafeInteger(items[index])
+  for (let index = 0; isValid && index < items.length; index++) {
+    isValid = Number.isSafeInteger(items[index]) || isOpenSize(items[index])
+  }
   if (!isValid) throw badArgument(caller, name, 'an array of integers', values)
   return items
 }
@@ -61,7 +63,7 @@ export function checkChoice<Choice extends string>(
 /** A copy of a shape argument, which the caller can no longer change. */
 export function checkShape(caller: string, shape: unknown): Shape {
   const sizes = Array.isArray(shape) ? Array.from<number>(shape) : undefined
-  if (sizes === undefined || !sizes.every((size) => Number.isSafeInteger(size) && size >= 0)) {
+  if (sizes === undefined || !sizes.every((size) => (Number.isSafeInteger(size) && size >= 0) || isOpenSize(size))) {
     throw badArgument(caller, 'the shape', 'an array of sizes, such as [2, 3]', shape)
   }
   if (sizes.length > MAX_RANK) throw badCall(caller, `the shape has ${sizes.length} axes; the limit is ${MAX_RANK}.`)

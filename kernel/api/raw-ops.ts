@@ -26,6 +26,9 @@ function unknownOp(name: string): TapescopeError {
  * ```
  */
 export function execute(name: string, inputs: readonly Tensor[], attrs: Attrs = {}): Tensor[] {
+  if (name === 'Placeholder') {
+    throw invalid('A placeholder is a parameter, which only a graph can have. Use tf.trace, or graph.addPlaceholder.')
+  }
   const op = findOp(name)
   if (op === undefined) throw unknownOp(name)
   if (!Array.isArray(inputs))

@@ -1,6 +1,6 @@
 /** The backward pass: plan which entries lie between the targets and the sources, then run their rules, last first. */
 import { Reason } from '../../shared/recording/placement.ts'
-import { add, onesLike, sumTo, zerosLike } from '../ops/algebra.ts'
+import { add, onesLike, zerosLike } from '../ops/algebra.ts'
 import { Copy } from '../ops/identity.ts'
 import { apply } from '../runtime/dispatch.ts'
 import { type Contribution, hooks } from '../runtime/hooks.ts'
@@ -8,7 +8,7 @@ import type { OpCall } from '../runtime/op.ts'
 import { onDevice } from '../runtime/placement.ts'
 import type { Tensor } from '../runtime/tensor.ts'
 import type { Entries, Entry, TapeNode } from './entries.ts'
-import { passesGradient, pullBack } from './rules.ts'
+import { passesGradient, pullBack, unbroadcast } from './rules.ts'
 
 /** A slot is an index into the gradients of a pass. A node that leads to no source has none. */
 const NO_SLOT = -1
@@ -120,7 +120,7 @@ function runStep(step: Step, gradients: Gradients): void {
   for (let input = 0; input < inputs.length; input++) {
     const raw = results[input]
     if (raw === null) continue
-    const value = sumTo(raw, call.inputs[input].dims)
+    const value = unbroadcast(call, input, raw)
     const total = accumulate(gradients, inputs[input], value)
     contributions?.push({ input, raw, value, total })
   }

@@ -4,8 +4,9 @@ import { Identity } from '../ops/identity.ts'
 import { onScopesAbandoned } from '../runtime/abandon.ts'
 import { announce, apply, readVariable, settled } from '../runtime/dispatch.ts'
 import { badState, describeValue, invalid } from '../runtime/errors.ts'
+import { hooks } from '../runtime/hooks.ts'
 import { type Observer, observers, withObservers } from '../runtime/observers.ts'
-import type { JvpRule, Op } from '../runtime/op.ts'
+import type { Attrs, JvpRule, Op } from '../runtime/op.ts'
 import { currentPlacement } from '../runtime/placement.ts'
 import { recordDraws, replayDraws } from '../runtime/random.ts'
 import { prepareOp } from '../runtime/registry.ts'
@@ -16,7 +17,7 @@ import { customBodies } from './rules.ts'
 import { flatten, replaceTensors, type TensorStructure, unflatten } from './structure.ts'
 import { GradientTape } from './tape.ts'
 
-type Backward = (cotangents: readonly Tensor[], needed: readonly boolean[]) => readonly (Tensor | null)[]
+export type Backward = (cotangents: readonly Tensor[], needed: readonly boolean[]) => readonly (Tensor | null)[]
 
 function claimingOp(name: string, rule: string, jvp?: JvpRule): Op {
   return prepareOp({
@@ -39,6 +40,14 @@ const RecomputeGradient = claimingOp('RecomputeGradient', String.raw`#g \cdot f'
   )
 })
 
+/** Announces an op that gave these results from these inputs, none of which is a variable. `attrs` has its `backward`. */
+export function announceClaim(op: Op, inputs: readonly Tensor[], results: readonly Tensor[], attrs: Attrs): Tensor[] {
+  const outputs = hooks.tracer?.claim(op, inputs, results, attrs) ?? results.map((result) => viewOf(result))
+  const { device, reason } = currentPlacement()
+  announce({ op, inputs, outputs, attrs, device: hooks.tracer === undefined ? device : outputs[0].home, reason })
+  return outputs
+}
+
 function claim(
   op: Op,
   inputs: readonly Tensor[],
@@ -46,12 +55,9 @@ function claim(
   results: readonly Tensor[],
   backward: Backward,
 ): Tensor[] {
-  const outputs = results.map((result) => viewOf(result))
   // Not enumerable, so that whoever lists the attrs finds only data.
   const attrs = Object.defineProperty({}, 'backward', { value: backward })
-  const { device, reason } = currentPlacement()
-  announce({ op, inputs: [...inputs, ...variables.map(readVariable)], outputs, attrs, device, reason })
-  return outputs
+  return announceClaim(op, [...inputs, ...variables.map(readVariable)], results, attrs)
 }
 
 /** Runs `body` under `active`, and notes which float variables it reads. */
@@ -73,7 +79,7 @@ function noteVariables<T>(
 
 onScopesAbandoned(() => (customBodies.open = 0))
 
-function asCustomBody<T>(body: () => T): T {
+export function asCustomBody<T>(body: () => T): T {
   customBodies.open++
   try {
     return body()

@@ -3,6 +3,7 @@
  * tensor can reach is left to the garbage collector, even while the tape is open.
  */
 import { isFloat } from '../../shared/dtype.ts'
+import { hooks } from '../runtime/hooks.ts'
 import { addLink, findLink, type Link, type LinkOwner } from '../runtime/observers.ts'
 import type { OpCall } from '../runtime/op.ts'
 import type { Tensor } from '../runtime/tensor.ts'
@@ -92,7 +93,7 @@ export class Entries {
     if (!isTracked) return false
     const outputs = call.outputs.map((output) => (isFloat(output.dtype) ? this.newNode() : undefined))
     const entry: Entry = { call, order: this.count++, inputs, outputs }
-    const holdsMuch = isHeavy(call)
+    const holdsMuch = hooks.tracer === undefined && isHeavy(call)
     let isKept = false
     for (let index = 0; index < outputs.length; index++) {
       const node = outputs[index]

@@ -1,11 +1,14 @@
 /** Applies an op's derivative rules to one call, and checks what they give. */
 import { isFloat } from '../../shared/dtype.ts'
 import { broadcastShapes, formatShape, sameShape } from '../../shared/shape.ts'
-import { addPresent, broadcastTo, zerosLike } from '../ops/algebra.ts'
+import { addPresent, broadcastTo, sumTo, zerosLike } from '../ops/algebra.ts'
+import { Sum } from '../ops/reductions.ts'
 import { apply, dispatch, settled } from '../runtime/dispatch.ts'
 import { describeValue, invalid, TapescopeError } from '../runtime/errors.ts'
+import { hooks } from '../runtime/hooks.ts'
 import { declaredIndex, inputOf, type OpCall, type VjpRule } from '../runtime/op.ts'
 import { Tensor, typeOf } from '../runtime/tensor.ts'
+import type { Rule } from '../runtime/tracing.ts'
 
 /** How many bodies of custom gradients are running now. */
 export const customBodies: { open: number } = { open: 0 }
@@ -70,6 +73,14 @@ function applyInputRule(
 export function pullBack(call: OpCall, cotangents: readonly Tensor[], needed: readonly boolean[]): (Tensor | null)[] {
   const { vjp, broadcasts = false } = call.op.definition
   if (!vjp) throw missingRule(call)
+  const deferred = hooks.tracer?.defer(
+    (actual, given) => pullBack(actual, given as Tensor[], needed),
+    call,
+    cotangents,
+    call.inputs.map((input, index) => (needed[index] ? input : null)),
+    broadcasts,
+  )
+  if (deferred !== undefined) return deferred
   const joint = typeof vjp === 'function' ? vjp(cotangents, call, needed) : undefined
   if (typeof vjp === 'function') checkCount(call, joint, call.inputs.length, 'gradient')
   return call.inputs.map((input, index) => {
@@ -77,6 +88,17 @@ export function pullBack(call: OpCall, cotangents: readonly Tensor[], needed: re
     const result = typeof vjp === 'function' ? joint![index] : applyInputRule(vjp, call, index, cotangents[0])
     return checked(call, result, input, () => `the gradient for input ${index}`, broadcasts)
   })
+}
+
+/** A gradient in the shape of the call's input, whatever that was broadcast to. */
+export function unbroadcast(call: OpCall, index: number, raw: Tensor): Tensor {
+  const input = call.inputs[index]
+  const { tracer } = hooks
+  if (tracer === undefined) return sumTo(raw, input.dims)
+  if (!call.op.definition.broadcasts) return raw
+  const rule: Rule = ({ inputs }, [given]) => [sumTo(given!, inputs[0].dims)]
+  const summing = { ...call, op: Sum, attrs: {}, inputs: [input], outputs: [] }
+  return tracer.defer(rule, summing, [raw], [input], false)?.[0] ?? sumTo(raw, input.dims)
 }
 
 type Tangents = readonly (Tensor | null)[]
@@ -100,6 +122,14 @@ function tangentsByFamily(family: 'elementwise' | 'linear' | 'bilinear', call: O
 /** The tangents of the outputs, by the op's own JVP. At least one input has a tangent. */
 export function pushForward(call: OpCall, tangents: Tangents): (Tensor | null)[] {
   const { jvp, broadcasts = false } = call.op.definition
+  const deferred = hooks.tracer?.defer(
+    pushForward,
+    call,
+    tangents,
+    call.outputs.map((output) => (isFloat(output.dtype) ? output : null)),
+    false,
+  )
+  if (deferred !== undefined) return deferred
   const results = typeof jvp === 'function' ? jvp(tangents, call) : tangentsByFamily(jvp!, call, tangents)
   checkCount(call, results, call.outputs.length, 'tangent')
   return call.outputs.map((output, index) => {

@@ -6,13 +6,18 @@ import { describeValue, invalid, TapescopeError } from '../runtime/errors.ts'
 import type { Attrs, Op } from '../runtime/op.ts'
 import { findOp } from '../runtime/registry.ts'
 import { checkInferredAttrs, checkInputs, resolveAttrs } from '../runtime/signature.ts'
-import { assertTensor, type Tensor, typeOf } from '../runtime/tensor.ts'
+import { assertTensor, Tensor, typeOf } from '../runtime/tensor.ts'
 import { Variable } from '../runtime/variable.ts'
+import { functionOf } from './cutting.ts'
+import { addGradients } from './gradients.ts'
 import { inferOutputs, type Sketch, sketchOfConstant } from './inference.ts'
 import { type ComposedOp, type Endpoint, GraphNode, type NodeFields, sketchOf, tensorName } from './node.ts'
+import { type GraphStage, runPasses } from './passes/pipeline.ts'
 import { Const, Placeholder, ReadVariable } from './primitives.ts'
 import { Frame, schedule } from './run.ts'
 import { areCompatible, formatType, isPartialShape, type PartialShape, type TensorType } from './tensor-type.ts'
+import { typeKnownOf } from './tracing/symbolic.ts'
+import type { TracedFunction } from './tracing/traced-function.ts'
 
 /** What any new node may be given. */
 export interface NodeOptions {
@@ -40,7 +45,15 @@ export interface ComposedSpec extends Omit<NodeSpec, 'op'> {
   readonly outputs: readonly TensorType[]
 }
 
+/** For each target, a tensor or the name of one, or null for ones. */
+type OutputGradients = Tensor | string | readonly (Tensor | string | null)[]
+
 const MAX_SUGGESTED = 8
+
+/** One item may stand for a list of one. */
+function listed<Item>(items: Item | readonly Item[]): readonly Item[] {
+  return Array.isArray(items) ? (items as readonly Item[]) : [items as Item]
+}
 
 function checkNames(role: string, names: unknown): readonly string[] {
   if (Array.isArray(names)) return Array.from(names as string[])
@@ -64,6 +77,11 @@ export class Graph {
   /** The last number put after each name that was wanted twice. */
   private readonly suffixes: Map<string, number> = new Map()
   private slots: number = 0
+  /** @internal */
+  nextPosition: number = 0
+  /** The nodes of a trace that no call runs. They are listed only in the stage before the first pass. */
+  private dropped: readonly GraphNode[] = []
+  private droppedNames: ReadonlySet<string> = new Set()
 
   /** Every node comes after those that it depends on. */
   get nodes(): GraphNode[] {
@@ -173,17 +191,88 @@ export class Graph {
     return wanted.map(frame.get)
   }
 
+  /**
+   * Adds the nodes that compute the gradient of the sum of `ys` by each of `xs`, and gives the names of the gradients,
+   * with null where there is none. `outputGradients` replace the ones that the gradients of `ys` start from.
+   */
+  addGradients(
+    ys: string | readonly string[],
+    xs: string | readonly string[],
+    outputGradients?: OutputGradients | { readonly outputGradients?: OutputGradients },
+  ): (string | null)[] {
+    const [targets, sources] = [this.endpoints('ys', listed(ys)), this.endpoints('xs', listed(xs))]
+    const given = isRecord(outputGradients) ? outputGradients.outputGradients : outputGradients
+    const { length } = this.list
+    try {
+      const seeds = (given == null ? targets.map(() => null) : listed(given as OutputGradients)).map((seed) => {
+        if (!(seed instanceof Tensor)) return seed === null ? null : this.endpoint(seed)
+        return { node: this.addConstant(seed, { name: this.uniqueName('gradients/seed') }), index: 0 }
+      })
+      // The gradients are not to become the graph's outputs.
+      this.results ??= this.endpoints('The outputs', this.outputs)
+      return addGradients(this, targets, sources, seeds)
+    } catch (error) {
+      this.truncate(length)
+      throw error
+    }
+  }
+
+  /**
+   * The part of the graph between some tensors, as a traced function. It takes a tensor for each of `inputs`, and
+   * gives one for each of `outputs`.
+   */
+  toFunction(
+    inputs: readonly string[],
+    outputs: readonly string[],
+  ): TracedFunction<Tensor[] | [readonly Tensor[]], Tensor[]> {
+    return functionOf(
+      this,
+      this.endpoints('The inputs', listed(inputs)),
+      this.endpoints('The outputs', listed(outputs)),
+    )
+  }
+
+  /** The graph before any pass, and after each in turn. The graph itself does not change. */
+  stages(): GraphStage[] {
+    const nodes = [...this.list, ...this.dropped].sort((a, b) => a.position - b.position)
+    return runPasses(this.fork(nodes, this.endpoints('The outputs', this.outputs)))
+  }
+
+  /** A graph that shares these nodes, and can be added to on its own. @internal */
+  fork(nodes: readonly GraphNode[] = this.list, results: readonly Endpoint[] | undefined = this.results): Graph {
+    const fork = new Graph()
+    Object.assign(fork, { name: this.name, results, slots: this.slots, nextPosition: this.nextPosition })
+    fork.keepOnly(nodes, nodes)
+    return fork
+  }
+
+  /** Lists only the `kept` among `all` the nodes. @internal */
+  keepOnly(kept: readonly GraphNode[], all: readonly GraphNode[]): void {
+    this.list.length = 0
+    this.byName.clear()
+    for (const node of kept) {
+      this.list.push(node)
+      this.byName.set(node.name, node)
+    }
+    this.dropped = all.filter((node) => !this.byName.has(node.name))
+    this.droppedNames = new Set(this.dropped.map(({ name }) => name))
+  }
+
   /** The value to feed, if it fits the tensor. @internal */
   checkedFeed(name: string, value: unknown): Tensor {
     assertTensor(value, `The value for '${name}'`)
     const type = sketchOf(this.endpoint(name))
-    if (value.dtype === type.dtype && areCompatible(value.shape, type.shape)) return settled(value)
+    if (value.dtype === type.dtype && areCompatible(typeKnownOf(value).shape, type.shape)) return settled(value)
     throw invalid(`'${name}' is ${formatType(type)}, but was given ${typeOf(value)}.`)
   }
 
   /** @internal */
   endpoint(name: string): Endpoint {
-    if (typeof name !== 'string') throw invalid(`Tensors go by names such as 'x:0', but got ${describeValue(name)}.`)
+    if (typeof name !== 'string') {
+      const advice =
+        (name as unknown) instanceof Tensor ? ' A tensor that has been computed is in no graph: use a tape.' : ''
+      throw invalid(`A graph's tensors go by names such as 'x:0', but got ${describeValue(name)}.${advice}`)
+    }
     const [, nodeName, digits = '0'] = /^(.*?)(?::(\d+))?$/s.exec(name)!
     const node = this.nodeNamed(nodeName)
     const count = node.sketches.length
@@ -200,11 +289,11 @@ export class Graph {
   nodeNamed(name: string): GraphNode {
     const node = this.byName.get(name)
     if (node !== undefined) return node
-    const listed = (names: string[]): string =>
+    const brief = (names: string[]): string =>
       names.slice(0, MAX_SUGGESTED).join(', ') + (names.length > MAX_SUGGESTED ? ', …' : '') || 'none'
     throw invalid(
-      `The graph has no node named '${name}'. Its inputs are ${listed(this.inputs)}, ` +
-        `its outputs are ${listed(this.outputs)}, and graph.nodes lists the rest.`,
+      `The graph has no node named '${name}'. Its inputs are ${brief(this.inputs)}, ` +
+        `its outputs are ${brief(this.outputs)}, and graph.nodes lists the rest.`,
     )
   }
 
@@ -212,14 +301,14 @@ export class Graph {
   uniqueName(wanted: string): string {
     let name = wanted
     let suffix = this.suffixes.get(wanted) ?? 0
-    while (this.byName.has(name)) name = `${wanted}_${++suffix}`
+    while (this.byName.has(name) || this.droppedNames.has(name)) name = `${wanted}_${++suffix}`
     if (name !== wanted) this.suffixes.set(wanted, suffix - 1)
     return name
   }
 
   /** Adds a node whose name is free and whose parts are known to fit. @internal */
   append(fields: NodeFields): GraphNode {
-    const node = new GraphNode(fields, this.list.length, this.slots)
+    const node = new GraphNode(fields, this.nextPosition++, this.slots)
     this.slots += node.sketches.length
     this.list.push(node)
     this.byName.set(node.name, node)
@@ -242,7 +331,8 @@ export class Graph {
     if (typeof name !== 'string' || !/^[^:^][^:]*$/.test(name)) {
       throw invalid(`A node's name is text with no colon, such as 'dense/bias', but got ${describeValue(name)}.`)
     }
-    if (this.byName.has(name)) throw invalid(`The graph already has a node named '${name}'.`)
+    if (this.byName.has(name) || this.droppedNames.has(name))
+      throw invalid(`The graph already has a node named '${name}'.`)
     parseDeviceSpec(device)
     const after = checkNames('The control inputs', controlInputs).map((earlier) => this.nodeNamed(earlier))
     const companion = colocateWith === undefined ? undefined : this.endpoint(colocateWith)

@@ -7,7 +7,9 @@ import { type Shape, sizeOf } from '../../shared/shape.ts'
 import { hostDevice } from '../runtime/device-list.ts'
 import { unobserved } from '../runtime/dispatch.ts'
 import { TapescopeError } from '../runtime/errors.ts'
+import { type Contents, Handle } from '../runtime/handle.ts'
 import { encode } from '../runtime/leaves.ts'
+import { divertingLaunches } from '../runtime/native/launch.ts'
 import { type Attrs, declaredIndex, type Op } from '../runtime/op.ts'
 import { dtypeOf } from '../runtime/signature.ts'
 import { allocate, type Storage } from '../runtime/storage.ts'
@@ -31,19 +33,23 @@ const SHAPE_INPUTS = new Set(['shape', 'dims', 'input_sizes', 'filter_sizes', 'o
 /** Thrown when a shape rule or a kernel reads elements that do not exist yet. */
 export class ElementsNeeded extends Error {}
 
-/** Stands for elements that do not exist yet. It has a length and nothing else. */
-export function absentStorage(length: number): Storage {
-  return new Proxy({ length } as Storage, {
+/** Stands for elements that do not exist yet. Its storage has a length and nothing else. */
+class Absent extends Handle {
+  private readonly standIn: Storage = new Proxy({ length: this.length } as Storage, {
     get(target, key) {
       if (key === 'length') return target.length
       throw new ElementsNeeded()
     },
   })
+
+  read(): Storage {
+    return this.standIn
+  }
 }
 
 /** A tensor to show a shape rule or a kernel. */
-export function mannequin(dtype: DType, dims: Shape, storage: Storage = absentStorage(sizeOf(dims))): Tensor {
-  return new Tensor(dims, dtype, storage, hostDevice)
+export function mannequin(dtype: DType, dims: Shape, contents: Contents = new Absent(dtype, sizeOf(dims))): Tensor {
+  return new Tensor(dims, dtype, contents, hostDevice)
 }
 
 export function sketchOfConstant(value: Tensor): Sketch {
@@ -82,7 +88,7 @@ function computeElements(op: Op, inputs: Tensor[], attrs: Attrs, outputs: readon
     mannequin(dtype, shape as Shape, allocate(dtype, sizeOf(shape as Shape))),
   )
   try {
-    kernel(inputs, results, attrs)
+    divertingLaunches(undefined, () => kernel(inputs, results, attrs))
   } catch (error) {
     // A fault such as a division by zero is for the run to report.
     if (error instanceof TapescopeError) return undefined
@@ -165,7 +171,12 @@ function hasShapeRule({ definition }: Op): boolean {
   return definition.hasShapeRule !== false
 }
 
-/** The op's outputs. It throws if inputs whose shapes are fully known do not fit together. */
+/** Sizes that are known clash in a broadcast whatever the others are, so 1 for those shows it. */
+function checkKnownSizes(op: Op, inputs: readonly Sketch[], attrs: Attrs): void {
+  if (op.definition.broadcasts && op.definition.jvp === 'elementwise') trial(op, inputs, attrs, 1)
+}
+
+/** The op's outputs. It throws if the inputs are known not to fit together. */
 export function inferOutputs(op: Op, inputs: readonly Sketch[], attrs: Attrs): Sketch[] {
   if (!hasShapeRule(op) || inputs.some(({ shape }) => shape === null)) return unknownOutputs(op, inputs, attrs)
   const isUnlisted = (input: Sketch, index: number): boolean =>
@@ -182,7 +193,9 @@ export function inferOutputs(op: Op, inputs: readonly Sketch[], attrs: Attrs): S
     if (inputs.every(({ shape, elements }) => isFullyKnown(shape) && !elements?.includes(null))) {
       return trial(op, inputs, attrs, 0)
     }
-    return byTrials(op, inputs, attrs) ?? unknownOutputs(op, inputs, attrs)
+    const outputs = byTrials(op, inputs, attrs)
+    if (outputs === undefined) checkKnownSizes(op, inputs, attrs)
+    return outputs ?? unknownOutputs(op, inputs, attrs)
   } catch (error) {
     if (error instanceof ElementsNeeded) return unknownOutputs(op, inputs, attrs)
     throw error

@@ -14,6 +14,10 @@ export interface ComposedOp {
   readonly effect?: Effect
   /** It runs no op, and so opens no scope. @internal */
   readonly isSource?: boolean
+  /** Its outputs have the elements of its first inputs. @internal */
+  readonly isPassThrough?: boolean
+  /** What takes its place in a graph that passes have rewritten. @internal */
+  readonly rewritten?: ComposedOp
   run(inputs: readonly Tensor[], attrs: Attrs, frame: Frame): readonly Tensor[]
 }
 
@@ -34,6 +38,8 @@ export interface NodeFields {
   readonly device?: string
   readonly companion?: Endpoint | undefined
   readonly isHidden?: boolean
+  readonly isInCustomBody?: boolean
+  readonly attrsNow?: () => Attrs
   readonly bookmark?: unknown
 }
 
@@ -80,9 +86,13 @@ export class GraphNode {
   readonly companion: Endpoint | undefined
   /** The tapes around a call do not see it, as they would not see an optimizer's arithmetic. @internal */
   readonly isHidden: boolean
+  /** A custom gradient replaces its derivative, so it need not have one. @internal */
+  readonly isInCustomBody: boolean
+  /** Gives attrs that change between runs, as a learning rate does. @internal */
+  readonly attrsNow: (() => Attrs) | undefined
   /** The recorder's note of where in the user's code it was traced. @internal */
   readonly bookmark: unknown
-  /** Its index in the graph. Nodes run in this order. @internal */
+  /** It grows with each node of the graph. Nodes run in this order. @internal */
   readonly position: number
   /** @internal */
   readonly firstSlot: number
@@ -99,6 +109,8 @@ export class GraphNode {
     this.after = fields.after ?? []
     this.companion = fields.companion
     this.isHidden = fields.isHidden ?? false
+    this.isInCustomBody = fields.isInCustomBody ?? false
+    this.attrsNow = fields.attrsNow
     this.bookmark = fields.bookmark
     this.position = position
     this.firstSlot = firstSlot
@@ -129,10 +141,31 @@ export class GraphNode {
     return this.effect !== 'pure'
   }
 
+  /** What a copy of it is made from. @internal */
+  get fields(): NodeFields {
+    const { name, operation, sources, attrs, sketches, after, device, companion } = this
+    const { isHidden, isInCustomBody, attrsNow, bookmark } = this
+    return {
+      name,
+      operation,
+      sources,
+      attrs,
+      sketches,
+      after,
+      device,
+      companion,
+      isHidden,
+      isInCustomBody,
+      attrsNow,
+      bookmark,
+    }
+  }
+
   /** @internal */
   get effect(): Effect {
     const { operation } = this
     if (isComposed(operation)) return operation.effect ?? 'pure'
-    return operation.definition.stateful ? 'writes' : 'pure'
+    if (operation.definition.stateful) return 'writes'
+    return this.attrsNow === undefined ? 'pure' : 'reads'
   }
 }

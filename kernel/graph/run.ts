@@ -1,10 +1,12 @@
 /** Runs a graph op by op through dispatch, so that tapes differentiate it and the recorder sees it. */
+import { asCustomBody } from '../autodiff/custom-gradient.ts'
 import { dispatch } from '../runtime/dispatch.ts'
 import { invalid, TapescopeError } from '../runtime/errors.ts'
 import { hooks, type Recorder } from '../runtime/hooks.ts'
 import { withObservers } from '../runtime/observers.ts'
 import { device, onDevice } from '../runtime/placement.ts'
 import type { Tensor } from '../runtime/tensor.ts'
+import { dispatchLive } from '../runtime/tracing.ts'
 import type { Variable } from '../runtime/variable.ts'
 import { type Endpoint, endpointsOf, type GraphNode, isComposed, slotOf, tensorName } from './node.ts'
 import { Placeholder } from './primitives.ts'
@@ -131,7 +133,8 @@ export class Frame {
   runNode(node: GraphNode): readonly Tensor[] {
     let outputs
     try {
-      outputs = node.isHidden ? withObservers([], () => this.runPlaced(node)) : this.runPlaced(node)
+      if (node.isHidden) outputs = withObservers([], () => this.runPlaced(node))
+      else outputs = node.isInCustomBody ? asCustomBody(() => this.runPlaced(node)) : this.runPlaced(node)
     } catch (error) {
       throw atNode(node, error)
     }
@@ -145,8 +148,9 @@ export class Frame {
     return node.device === '' ? this.perform(node) : device(node.device, () => this.perform(node))
   }
 
-  protected perform({ operation, sources, attrs }: GraphNode): readonly Tensor[] {
+  protected perform({ operation, sources, attrs, attrsNow }: GraphNode): readonly Tensor[] {
     const inputs = sources.map(this.get)
-    return isComposed(operation) ? operation.run(inputs, attrs, this) : dispatch(operation, inputs, attrs)
+    if (isComposed(operation)) return operation.run(inputs, attrs, this)
+    return attrsNow === undefined ? dispatch(operation, inputs, attrs) : dispatchLive(operation, inputs, attrsNow)
   }
 }

@@ -24,7 +24,7 @@ export function setCopyOp(op: Op): void {
 
 /** A tensor with the elements that the variable has now. Open tapes and accumulators count it as a use of the variable. */
 export function readVariable(variable: Variable): Tensor {
-  const read = snapshotOf(variable)
+  const read = hooks.tracer === undefined ? snapshotOf(variable) : hooks.tracer.read(variable)
   for (const observer of observers.active) observer.variableRead(variable, read)
   return read
 }
@@ -103,20 +103,22 @@ export function announce(call: OpCall): void {
   if (observers.active.length > 0) notifyObservers(call)
 }
 
-/** Runs ops that neither the recorder nor any observer is to hear of. */
+/** Runs ops that neither the recorder, nor any observer, nor a trace in progress is to hear of. */
 export function unobserved<T>(body: () => T): T {
-  const { recorder } = hooks
-  hooks.recorder = undefined
+  const { recorder, tracer } = hooks
+  hooks.recorder = hooks.tracer = undefined
   try {
     return withObservers([], body)
   } finally {
     hooks.recorder = recorder
+    hooks.tracer = tracer
   }
 }
 
-/** Runs an op: the current device executes it, and then the recorder and the observers are told. */
+/** Runs an op: the current device executes it, or a trace appends a node, and then the recorder and the observers are told. */
 export function dispatch<A extends Attrs>(op: Op<A>, given: readonly Tensor[], givenAttrs?: Partial<A>): Tensor[] {
   hooks.poll?.()
+  if (hooks.tracer !== undefined) return hooks.tracer.dispatch(op, given, givenAttrs)
   const isKept = observers.active.length > 0 || hooks.recorder !== undefined
   let placement, inputs, attrs, outputs
   let start = 0

@@ -1,5 +1,6 @@
 import type { OpCall } from './op.ts'
 import type { Tensor } from './tensor.ts'
+import type { CallRecorder, Tracer } from './tracing.ts'
 import type { Variable } from './variable.ts'
 
 /** A gradient tape or a forward accumulator, as a recorder sees it. */
@@ -71,9 +72,13 @@ export interface Recorder {
   tangentEnded(accumulator: Differentiator, call: OpCall, tangents: readonly (Tensor | null)[] | undefined): void
 }
 
-/** Where a notebook session attaches to the runtime. In library use both stay unset. */
+/** Where a notebook session attaches to the runtime. In library use they stay unset, except `tracer`. */
 export const hooks: {
   recorder: Recorder | undefined
   /** Runs before every op. It may throw, to interrupt the program. */
   poll: (() => void) | undefined
-} = { recorder: undefined, poll: undefined }
+  /** Hears of traced calls for the recorder. */
+  calls: CallRecorder | undefined
+  /** Set while a function is being traced. */
+  tracer: Tracer | undefined
+} = { recorder: undefined, poll: undefined, calls: undefined, tracer: undefined }

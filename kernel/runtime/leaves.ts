@@ -1,5 +1,5 @@
 import { type DType, isHalf } from '../../shared/dtype.ts'
-import type { Shape } from '../../shared/shape.ts'
+import { isOpenSize, type Shape } from '../../shared/shape.ts'
 import { describeValue, invalid } from './errors.ts'
 import { hooks, type LeafKind } from './hooks.ts'
 import { castInto } from './native/launch.ts'
@@ -60,6 +60,7 @@ export function setting(values: number | readonly number[], dims?: Shape): Tenso
   let fits = true
   for (let index = 0; index < flat.length; index++) {
     if (!Number.isSafeInteger(flat[index])) {
+      if (isOpenSize(flat[index]) && hooks.tracer) return hooks.tracer.setting(flat, dims ?? [flat.length])
       throw invalid(`Axes, sizes and positions must be integers, but got ${describeValue(values)}.`)
     }
     storage[index] = flat[index]

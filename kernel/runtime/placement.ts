@@ -6,6 +6,7 @@ import { deviceMatching, hostDevice, missingDevice, onDeviceRemoved } from './de
 import { type DeviceSpec, matchesSpec, parseDeviceSpec } from './device-spec.ts'
 import { describeValue, invalid } from './errors.ts'
 import { runSynchronously } from './scope.ts'
+import { assertTensor, type Tensor } from './tensor.ts'
 
 export interface Placement {
   readonly device: Device
@@ -92,6 +93,12 @@ export function device<T>(name: string | null, body: () => T): T {
   const spec = name === null ? {} : { ...current.spec, ...parseDeviceSpec(name) }
   const scope = Object.keys(spec).length === 0 ? NO_SCOPE : { spec, device: exactMatch(spec), reason: Reason.Scope }
   return within(scope, () => runSynchronously('tf.device', body))
+}
+
+/** Runs the ops of `body` on the device of a tensor or variable. In a traced function, that is its device at each call. */
+export function colocateWith<T>(tensor: Tensor, body: () => T): T {
+  assertTensor(tensor, 'The first argument of tf.colocateWith')
+  return onDevice(tensor.home, () => runSynchronously('tf.colocateWith', body))
 }
 
 /** Chooses the device for ops and tensors outside any `tf.device` scope. It is `'CPU:0'` at first. */

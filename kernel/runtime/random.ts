@@ -1,6 +1,7 @@
 import { createHash, randomInt } from 'node:crypto'
 import { onScopesAbandoned } from './abandon.ts'
 import { describeValue, invalid } from './errors.ts'
+import { hooks } from './hooks.ts'
 
 /** Names one sequence of random numbers. The kernels are counter-based, so this is all the state there is. */
 export interface RandomStream {
@@ -55,6 +56,12 @@ export function nextStream(): RandomStream {
 export function drawingWeights<T>(body: () => T): T {
   const outer = source
   return drawingFrom(() => outer('weights'), body)
+}
+
+/** Runs a trace, in which a stream is only a token. What runs for real meanwhile, such as an initializer, draws as ever. */
+export function drawingTokens<T>(body: () => T): T {
+  const outer = source
+  return drawingFrom((purpose) => (hooks.tracer === undefined ? outer(purpose) : { key: 0, stream: 0 }), body)
 }
 
 /** Runs `body`, and notes what it draws. */

@@ -18,6 +18,22 @@ export function nextTensorId(): number {
   return nextId++
 }
 
+/** Sets ids aside for tensors that may be made later, and gives the first. */
+export function reserveTensorIds(count: number): number {
+  return (nextId += count) - count
+}
+
+/** Has `body` number its tensors from an id that was reserved. */
+export function withTensorIds(first: number, body: () => void): void {
+  const resumeAt = nextId
+  nextId = first
+  try {
+    body()
+  } finally {
+    nextId = resumeAt
+  }
+}
+
 /** A handle's tensor has -1 for an axis of unknown size. */
 function knownSize(dims: Shape): number {
   return dims.includes(-1) ? NaN : sizeOf(dims)

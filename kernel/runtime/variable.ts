@@ -31,13 +31,15 @@ export class Variable<out R extends Rank = AnyRank> extends Tensor<R> {
     if (!(initial instanceof Tensor) || typeof trainable !== 'boolean') {
       throw invalid('Make a variable with tf.variable(initial), not with new.')
     }
-    super(initial.dims, initial.dtype, initial.contents, currentDevice())
+    const { tracer } = hooks
+    const value = tracer === undefined ? initial : tracer.initialValue(initial)
+    super(value.dims, value.dtype, value.contents, tracer === undefined ? currentDevice() : value.home)
     this.owner = this
     this.trainable = trainable
     this.name = name ?? String(this.serial)
     this.hasGivenName = name !== undefined
     this.label = label
-    hooks.recorder?.variableCreated(this, settled(initial))
+    hooks.recorder?.variableCreated(this, settled(value))
   }
 
   /** Replaces the elements with those of a tensor of the same shape and dtype. No gradient flows through this. */
@@ -46,6 +48,10 @@ export class Variable<out R extends Rank = AnyRank> extends Tensor<R> {
     if (value.dtype !== this.dtype || !sameShape(value.dims, this.dims)) {
       const fix = value.dtype === this.dtype ? 'Reshape the value' : `Use cast('${this.dtype}')`
       throw invalid(`Cannot assign ${typeOf(value)} to the variable "${this.name}", which is ${typeOf(this)}. ${fix}.`)
+    }
+    if (hooks.tracer !== undefined) {
+      hooks.tracer.assign(this, value)
+      return this
     }
     const placed = value.home === this.home ? value : this.broughtHome(value)
     const source = hooks.recorder === undefined ? placed : settled(placed)

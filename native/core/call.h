@@ -72,6 +72,21 @@ struct Operand {
   // The size of an axis counted from the end: 1 is the last.
   Index fromEnd(int axis) const { return dims[rank - axis]; }
 
+  // Sets the rank, the sizes and their product from the numbers that `next` gives.
+  template <class Next>
+  void readShape(Next next) {
+    rank = static_cast<int>(checkedInteger(next(), 0, kMaxRank, "a rank"));
+    double extent = 1;
+    bool isEmpty = false;
+    for (int axis = 0; axis < rank; ++axis) {
+      dims[axis] = checkedInteger(next(), 0, kMaxIndex, "the size of an axis");
+      isEmpty |= dims[axis] == 0;
+      extent *= static_cast<double>(greater(dims[axis], 1));
+    }
+    require(extent <= static_cast<double>(kMaxIndex), "sizes whose product is below 2^53");
+    size = isEmpty ? 0 : static_cast<Index>(extent);
+  }
+
   void expectRank(int expected) const;
   void expectShape(std::initializer_list<Index> expected) const;
   void expectShapeOf(const Operand& other) const;
@@ -93,6 +108,16 @@ struct Call {
   const Operand& input(int index) const { return operands[index]; }
   const Operand& output(int index = 0) const { return operands[inputCount + index]; }
   int operandCount() const { return inputCount + outputCount; }
+
+  // Sets all but the operands from the numbers that `next` gives.
+  template <class Next>
+  void readHeader(Next next) {
+    kernel = checkedEnum<Kernel>(next(), "the kernel");
+    inputCount = static_cast<int>(checkedInteger(next(), 0, kMaxOperands - 1, "the number of inputs"));
+    outputCount = static_cast<int>(checkedInteger(next(), 1, kMaxOperands - inputCount, "the number of outputs"));
+    parameterCount = static_cast<int>(checkedInteger(next(), 0, kMaxParameters, "the number of parameters"));
+    for (int index = 0; index < parameterCount; ++index) parameters[index] = next();
+  }
 
   // Every kernel calls this before it looks at an operand.
   void expectCounts(int inputs, int outputs, int parameterTotal) const {

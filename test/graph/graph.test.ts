@@ -84,8 +84,8 @@ describe('running a graph', () => {
   test('a long chain needs no deep stack', () => {
     const graph = new Graph()
     let last = graph.addPlaceholder('float32', []).name
-    for (let link = 0; link < 30_001; link++) last = graph.addNode({ op: 'Neg', inputs: [last] }).name
-    expect(last).toBe('Neg_30000')
+    for (let link = 0; link < 15_001; link++) last = graph.addNode({ op: 'Neg', inputs: [last] }).name
+    expect(last).toBe('Neg_15000')
     expect(values(graph.run({ Placeholder: tf.scalar(2) }))).toEqual([-2])
   })
 

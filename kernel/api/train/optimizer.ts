@@ -7,6 +7,7 @@ import { hooks } from '../../runtime/hooks.ts'
 import { withObservers } from '../../runtime/observers.ts'
 import { onDevice } from '../../runtime/placement.ts'
 import { assertTensor, type Scalar, Tensor, typeOf } from '../../runtime/tensor.ts'
+import { changeHost, readState, type State, writeState } from '../../runtime/tracing.ts'
 import { Variable } from '../../runtime/variable.ts'
 import { scalar, zerosLike } from '../functions/creation.ts'
 import { clone } from '../functions/identity.ts'
@@ -14,6 +15,11 @@ import { pairGradients, type VariableGradients } from './gradient-pairs.ts'
 import { type NamedTensor, SlotStore } from './slots.ts'
 
 const ITERATIONS = 'iter'
+
+function checkRate(value: number): number {
+  if (Number.isFinite(value)) return value
+  throw invalid(`An optimizer's learningRate must be a finite number, such as 0.01, not ${describeValue(value)}.`)
+}
 
 function distinctVariables(caller: string, varList: readonly Variable[]): Variable[] {
   if (!Array.isArray(varList) || varList.length === 0) {
@@ -60,17 +66,18 @@ function differentiate(
 
 /** Updates variables from their gradients. Make one with `tf.train.sgd`, `tf.train.adam` and the like. */
 export abstract class Optimizer {
-  private rate = 0
+  private rate: number
   /** @internal */
   updates: number = 0
   /** Checkpoints know the variables themselves, and so use this rather than `getWeights`. @internal */
   readonly slots: SlotStore
   /** The variables of the last `computeGradients`, whose names mean them until their gradients are applied. */
   private differentiated: ReadonlyMap<string, Variable> | undefined
+  private readonly states: WeakMap<Variable, State> = new WeakMap()
 
   /** @internal */
   constructor(learningRate: number, slotNames: readonly string[]) {
-    this.learningRate = learningRate
+    this.rate = checkRate(learningRate)
     this.slots = new SlotStore(slotNames)
   }
 
@@ -88,10 +95,12 @@ export abstract class Optimizer {
   }
 
   set learningRate(value: number) {
-    if (!Number.isFinite(value)) {
-      throw invalid(`An optimizer's learningRate must be a finite number, such as 0.01, not ${describeValue(value)}.`)
-    }
-    this.rate = value
+    checkRate(value)
+    changeHost('learning rate', () => {
+      const before = this.rate
+      this.rate = value
+      return () => void (this.rate = before)
+    })
   }
 
   /** Sets `learningRate`. */
@@ -145,7 +154,14 @@ export abstract class Optimizer {
   private update(pairs: ReadonlyMap<Variable, Tensor>): void {
     const variables = [...pairs.keys()]
     const gradients = [...pairs.values()]
-    const states = this.slots.slotNames.length > 0 ? this.slots.of(variables) : undefined
+    const hasSlots = this.slots.slotNames.length > 0
+    // Restored state finds its variables here, and needs to see them all at once.
+    const admit = (): (() => void) => {
+      this.slots.of(variables)
+      return () => {}
+    }
+    if (hasSlots) changeHost('slots', admit)
+    const states = hasSlots ? variables.map((variable) => this.stateOf(variable)) : undefined
     const { recorder } = hooks
     recorder?.updateStarted(this, variables, gradients)
     try {
@@ -154,22 +170,38 @@ export abstract class Optimizer {
         variables.map((variable, index) =>
           onDevice(
             variable.home,
-            () => {
-              const slots = states?.[index].values ?? this.slots.slotNames.map(() => this.initialSlot(variable))
-              return this.next(variable, gradients[index], slots)
-            },
+            () => this.next(variable, gradients[index], states === undefined ? [] : readState(states[index])),
             Reason.Variable,
           ),
         ),
       )
       results.forEach((result, index) => {
         variables[index].assign(result[0])
-        if (states !== undefined) states[index].values = result.slice(1)
+        if (states !== undefined) writeState(states[index], result.slice(1))
       })
-      this.updates++
+      changeHost('iterations', () => {
+        const before = this.updates++
+        return () => void (this.updates = before)
+      })
     } finally {
       recorder?.updateEnded(this)
     }
+  }
+
+  /** The variable's slots. They are looked up at each use, because `setWeights` may replace them. */
+  private stateOf(variable: Variable): State {
+    let state = this.states.get(variable)
+    if (state === undefined) {
+      const { slots } = this
+      state = {
+        name: `${variable.name}: ${slots.slotNames.join(', ')}`,
+        types: slots.slotNames.map(() => ({ dtype: variable.dtype, shape: variable.dims })),
+        read: () => slots.peek(variable) ?? slots.slotNames.map(() => this.initialSlot(variable)),
+        write: (values) => slots.put(variable, values),
+      }
+      this.states.set(variable, state)
+    }
+    return state
   }
 
   /** The optimizer's state: the number of updates, and what it remembers about each variable. */

@@ -1,7 +1,8 @@
 // The update rules, with TensorFlow.js's formulas and defaults. The common ones are one fused op a variable.
 import { ApplyAdam, ApplyGradientDescent, ApplyMomentum, ApplyRMSProp } from '../../ops/index.ts'
-import { dispatch } from '../../runtime/dispatch.ts'
+import { literal } from '../../runtime/leaves.ts'
 import type { Tensor } from '../../runtime/tensor.ts'
+import { changeHost, dispatchLive, readState } from '../../runtime/tracing.ts'
 import { Variable } from '../../runtime/variable.ts'
 import { badArgument, checkFinite } from '../arguments.ts'
 import { add, div, maximum, mul, sub } from '../functions/arithmetic.ts'
@@ -22,6 +23,11 @@ function checkDecay(caller: string, name: string, value: number): number {
   return value
 }
 
+/** A step size as an operand, which a traced function looks up again at each call. */
+function rateFor({ dtype }: Variable, rateNow: () => number): Tensor {
+  return readState({ name: 'learning rate', types: [{ dtype, shape: [] }], read: () => [literal(rateNow(), dtype)] })[0]
+}
+
 function movingAverage(average: Tensor, latest: Tensor, decay: number): Tensor {
   return add(mul(average, decay), mul(latest, 1 - decay))
 }
@@ -34,13 +40,13 @@ export class SGDOptimizer extends Optimizer {
 
   /** @internal */
   protected next(variable: Variable, gradient: Tensor): Tensor[] {
-    return dispatch(ApplyGradientDescent, [variable, gradient], { lr: this.learningRate })
+    return dispatchLive(ApplyGradientDescent, [variable, gradient], () => ({ lr: this.learningRate }))
   }
 }
 
 /** Gradient descent with momentum. See `tf.train.momentum`. */
 export class MomentumOptimizer extends Optimizer {
-  private momentum = 0
+  private momentum: number
 
   constructor(
     learningRate: number,
@@ -48,18 +54,26 @@ export class MomentumOptimizer extends Optimizer {
     private readonly useNesterov: boolean = false,
   ) {
     super(learningRate, ['momentum'])
-    this.setMomentum(momentum)
+    this.momentum = checkNonNegative('train.momentum', 'momentum', momentum)
   }
 
   /** Sets the share of the velocity that each update keeps. */
   setMomentum(momentum: number): void {
-    this.momentum = checkNonNegative('train.momentum', 'momentum', momentum)
+    checkNonNegative('train.momentum', 'momentum', momentum)
+    changeHost('momentum', () => {
+      const before = this.momentum
+      this.momentum = momentum
+      return () => void (this.momentum = before)
+    })
   }
 
   /** @internal */
   protected next(variable: Variable, gradient: Tensor, [velocity]: readonly Tensor[]): Tensor[] {
-    const attrs = { lr: this.learningRate, momentum: this.momentum, use_nesterov: this.useNesterov }
-    return dispatch(ApplyMomentum, [variable, velocity, gradient], attrs)
+    return dispatchLive(ApplyMomentum, [variable, velocity, gradient], () => ({
+      lr: this.learningRate,
+      momentum: this.momentum,
+      use_nesterov: this.useNesterov,
+    }))
   }
 }
 
@@ -87,7 +101,7 @@ export class RMSPropOptimizer extends Optimizer {
   protected next(variable: Variable, gradient: Tensor, [squares, velocity, mean]: readonly Tensor[]): Tensor[] {
     // Uncentered, the op's mean gradient has no effect, so any tensor of the right shape stands in for it.
     const inputs = [variable, squares, mean ?? squares, velocity, gradient]
-    const outputs = dispatch(ApplyRMSProp, inputs, { lr: this.learningRate, ...this.settings })
+    const outputs = dispatchLive(ApplyRMSProp, inputs, () => ({ lr: this.learningRate, ...this.settings }))
     const [value, nextSquares, nextMean, nextVelocity] = outputs
     return this.settings.centered ? [value, nextSquares, nextVelocity, nextMean] : [value, nextSquares, nextVelocity]
   }
@@ -114,16 +128,16 @@ export class AdamOptimizer extends Optimizer {
   /** @internal */
   protected next(variable: Variable, gradient: Tensor, [m, v]: readonly Tensor[]): Tensor[] {
     const { beta1, beta2, epsilon } = this
-    const step = this.iterations + 1
-    return dispatch(ApplyAdam, [variable, m, v, gradient], {
+    const decay = this.weightDecayOf(variable)
+    return dispatchLive(ApplyAdam, [variable, m, v, gradient], () => ({
       lr: this.learningRate,
       beta1,
       beta2,
       epsilon,
-      beta1_power: beta1 ** step,
-      beta2_power: beta2 ** step,
-      weight_decay: this.weightDecayOf(variable),
-    })
+      beta1_power: beta1 ** (this.iterations + 1),
+      beta2_power: beta2 ** (this.iterations + 1),
+      weight_decay: decay,
+    }))
   }
 }
 
@@ -213,7 +227,10 @@ export class AdamaxOptimizer extends Optimizer {
   protected next(variable: Variable, gradient: Tensor, [m, peak]: readonly Tensor[]): Tensor[] {
     const nextM = movingAverage(m, gradient, this.beta1)
     const nextPeak = maximum(mul(peak, this.beta2), abs(gradient))
-    const rate = this.learningRate / (1 + this.decay * this.iterations) / (1 - this.beta1 ** (this.iterations + 1))
+    const rate = rateFor(
+      variable,
+      () => this.learningRate / (1 + this.decay * this.iterations) / (1 - this.beta1 ** (this.iterations + 1)),
+    )
     return [sub(variable, mul(div(nextM, add(nextPeak, this.epsilon)), rate)), nextM, nextPeak]
   }
 }
@@ -235,7 +252,8 @@ export class AdagradOptimizer extends Optimizer {
   /** @internal */
   protected next(variable: Variable, gradient: Tensor, [squares]: readonly Tensor[]): Tensor[] {
     const nextSquares = add(squares, square(gradient))
-    return [sub(variable, mul(mul(gradient, rsqrt(add(nextSquares, EPSILON))), this.learningRate)), nextSquares]
+    const rate = rateFor(variable, () => this.learningRate)
+    return [sub(variable, mul(mul(gradient, rsqrt(add(nextSquares, EPSILON))), rate)), nextSquares]
   }
 }
 
@@ -255,7 +273,13 @@ export class AdadeltaOptimizer extends Optimizer {
     // As in TensorFlow.js, and unlike the paper, the divisor does not yet include this gradient.
     const step = mul(gradient, sqrt(div(add(steps, this.epsilon), add(gradients, this.epsilon))))
     return [
-      sub(variable, mul(step, this.learningRate)),
+      sub(
+        variable,
+        mul(
+          step,
+          rateFor(variable, () => this.learningRate),
+        ),
+      ),
       movingAverage(gradients, square(gradient), this.rho),
       movingAverage(steps, square(step), this.rho),
     ]

@@ -14,7 +14,7 @@ export interface NamedTensor {
 export interface Slots {
   name: string
   /** A tensor for each slot name, or undefined before the first update. */
-  values: Tensor[] | undefined
+  values: readonly Tensor[] | undefined
 }
 
 /** Unnamed variables go by a serial number, which means nothing in another run. */
@@ -47,6 +47,11 @@ export class SlotStore {
   /** The variable's slots, or undefined if it has had no update. */
   peek(variable: Variable): readonly Tensor[] | undefined {
     return this.byVariable.get(variable)?.values
+  }
+
+  /** Sets the slots of a variable that `of` has seen. */
+  put(variable: Variable, values: readonly Tensor[]): void {
+    this.byVariable.get(variable)!.values = values
   }
 
   private admit(newcomers: readonly Variable[]): void {

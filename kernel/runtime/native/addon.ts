@@ -10,6 +10,8 @@ interface Addon {
   readonly frame: Float64Array
   /** Runs the kernel that the frame describes. It returns a status code and message on failure. */
   readonly run: (...operands: Storage[]) => unknown
+  /** Runs many kernels, as `native/core/program.h` describes. It fails as `run` does. */
+  readonly runProgram: (code: Float64Array, buffers: readonly Storage[]) => unknown
   /** The instruction sets that this build has and this processor can run, the fastest last. */
   readonly instructionSets: readonly string[]
   /** Chooses an instruction set by its index in `instructionSets`, and the number of threads. */

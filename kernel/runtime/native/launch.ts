@@ -94,6 +94,13 @@ export function errorOf({ code, message }: NativeFailure): TapescopeError {
   return new TapescopeError(STATUS_CODES[code] as ErrorCode, message)
 }
 
+/** Throws the error, unless it came of an interrupt that is meant for other code. The work is then to start again. */
+export function awaitResumption(error: TapescopeError): void {
+  if (error.code !== 'CANCELLED' || hooks.poll === undefined) throw error
+  do hooks.poll()
+  while (Atomics.load(cancelFlag, 0) > 0)
+}
+
 /** Runs a native kernel to completion, even while launches are diverted. */
 export function launchNow(
   kernel: number,
@@ -115,11 +122,7 @@ export function launchNow(
     failure = run(...arrays)
   }
   if (failure === undefined) return
-  const error = errorOf(failure as NativeFailure)
-  if (error.code !== 'CANCELLED' || hooks.poll === undefined) throw error
-  // This throws if the interrupt is meant for the running code, and otherwise the kernel starts again.
-  do hooks.poll()
-  while (Atomics.load(cancelFlag, 0) > 0)
+  awaitResumption(errorOf(failure as NativeFailure))
   launchNow(kernel, inputs, outputs, parameters)
 }
 
