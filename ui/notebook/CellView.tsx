@@ -10,7 +10,14 @@ import { useHighlights } from '../find/store.ts'
 import { languageHelp } from '../language/index.ts'
 import { Markdown } from '../outputs/Markdown.tsx'
 import { Outputs } from '../outputs/Outputs.tsx'
-import { selectLine, showSource, useLineAnnotations, useSelectedLine } from '../tape/index.ts'
+import {
+  selectLine,
+  showSource,
+  SourceFindings,
+  useLineAnnotations,
+  useLineFindings,
+  useSelectedLine,
+} from '../tape/index.ts'
 import { CellToolbar } from './CellToolbar.tsx'
 import { registerEditor } from './editors.ts'
 import { focusCell, setCollapsed, useFocus } from './focus.ts'
@@ -24,13 +31,14 @@ const NOTABLE_MS = 500
 /** Line numbers from a run mean nothing once the text has changed. */
 function useLineMarks({ id, source, run }: Cell): LineMarks | undefined {
   const annotations = useLineAnnotations(id)
+  const findings = useLineFindings(id)
   const selection = useSelectedLine()
   const selected = selection?.source === id ? selection.line : undefined
   const isAsRun = run !== undefined && run.source === source
   const failed = run?.errorLine
   return useMemo(
-    () => (isAsRun ? { annotations, selected, failed } : undefined),
-    [isAsRun, annotations, selected, failed],
+    () => (isAsRun ? { annotations, selected, failed, findings } : undefined),
+    [isAsRun, annotations, selected, failed, findings],
   )
 }
 
@@ -166,6 +174,7 @@ export const CellView = memo(function CellView({
       ) : (
         <Outputs outputs={cell.outputs} />
       )}
+      {!isCollapsed && <SourceFindings source={id} />}
     </article>
   )
 })

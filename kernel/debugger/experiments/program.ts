@@ -77,22 +77,22 @@ export function recordedGradients({ seeds, steps }: Program): Map<number, Frozen
 
 function makersIn(journal: readonly Entry[]): Map<number, Instruction> {
   const makers = new Map<number, Instruction>()
-  const latestHolder = new Map<Frozen['storage'], Frozen>()
+  const latestHolder = new Map<Frozen['contents'], Frozen>()
   const add = (instruction: Instruction): void => instruction.outputs.forEach(({ id }) => makers.set(id, instruction))
   for (const entry of journal) {
     if (entry.kind === 'assigned' || entry.kind === 'initialized') {
       add({ call: undefined, inputs: [entry.from], outputs: [entry.tensor] })
-    } else if (entry.kind === 'created') latestHolder.set(entry.tensor.storage, entry.tensor)
+    } else if (entry.kind === 'created') latestHolder.set(entry.tensor.contents, entry.tensor)
     const call = entry.kind === undefined ? entry : 'call' in entry ? entry.call : undefined
     if (call === undefined || call.outputs.length === 0 || makers.has(call.outputs[0].id)) continue
     if (isClaim(call)) {
       // A claim's outputs are views of what its function returned.
       const results = call.outputs.map(
-        ({ storage }) => call.inputs.find((input) => input.storage === storage) ?? latestHolder.get(storage),
+        ({ contents }) => call.inputs.find((input) => input.contents === contents) ?? latestHolder.get(contents),
       )
       if (results.every((it) => it !== undefined)) add({ call: undefined, inputs: results, outputs: call.outputs })
     } else add({ call, inputs: call.inputs, outputs: call.outputs })
-    for (const output of call.outputs) latestHolder.set(output.storage, output)
+    for (const output of call.outputs) latestHolder.set(output.contents, output)
   }
   return makers
 }
