@@ -1,5 +1,5 @@
-// The only file that sees Node-API. It turns the frame and the typed arrays of a call into a Call that can be trusted.
-#include <napi.h>
+// The addon's entry. It turns the frame and the typed arrays of a call into a Call that can be trusted.
+#include "binding.h"
 
 #include <atomic>
 #include <cstdlib>
@@ -59,6 +59,8 @@ void readOperand(napi_env env, napi_value array, const double*& frame, Operand& 
   }
 }
 
+}  // namespace
+
 void readCall(napi_env env, const napi_value* arrays, size_t arrayCount, const double* frame, Call& call) {
   call.readHeader([&] { return *frame++; });
   require(arrayCount == static_cast<size_t>(call.operandCount()), "one typed array for each operand");
@@ -76,6 +78,8 @@ napi_value describeFailure(napi_env env, Status code, const char* message) {
   napi_set_named_property(env, result, "message", text);
   return result;
 }
+
+namespace {
 
 // Runs `work`, and gives null or the description of its failure.
 template <class Work>
@@ -232,6 +236,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   exports.Set("instructionSets", sets);
   exports.Set("configure", Napi::Function::New(env, configure, "configure"));
   exports.Set("setCancelFlag", Napi::Function::New(env, setCancelFlag, "setCancelFlag"));
+  exports.Set("queues", exportQueues(env, instance->frame));
   exports.Set("enums", describeEnums(env));
   return exports;
 }

@@ -1,9 +1,9 @@
 import { isDType } from '../../shared/dtype.ts'
-import { formatShape, sameShape } from '../../shared/shape.ts'
+import { formatShape, sameShape, type Shape } from '../../shared/shape.ts'
 import { checkOptions } from '../autodiff/options.ts'
 import { isRecord } from '../autodiff/structure.ts'
 import { unobserved } from '../runtime/dispatch.ts'
-import { describeValue, invalid } from '../runtime/errors.ts'
+import { badState, describeValue, invalid } from '../runtime/errors.ts'
 import type { Attrs, Op, OpDefinition } from '../runtime/op.ts'
 import { defineOp } from '../runtime/registry.ts'
 import { checkAttrSpec, dtypeOf } from '../runtime/signature.ts'
@@ -13,9 +13,19 @@ import { assertTensor, type Tensor, typeOf, viewOf } from '../runtime/tensor.ts'
 export interface UserOpDefinition<A extends Attrs = Attrs> extends Omit<OpDefinition<A>, 'shape' | 'kernel'> {
   /** The shape of each output, which `compute` is then held to. Leave it out if shapes depend on the values. */
   readonly shape?: OpDefinition<A>['shape']
-  /** Makes the outputs, from other ops or from JS values. Tapes and the debugger see none of that, only this one op. */
-  readonly compute: (inputs: readonly Tensor[], attrs: A) => Tensor | readonly Tensor[]
+  /**
+   * Makes the outputs, from other ops or from JS values. Tapes and the debugger see none of that, only this one op. On
+   * an async executor, an op with a `shape` runs when its turn comes, and may return a promise. `signal` aborts if it is
+   * cancelled meanwhile.
+   */
+  readonly compute: (
+    inputs: readonly Tensor[],
+    attrs: A,
+    context: { signal: AbortSignal },
+  ) => Results | Promise<Results>
 }
+
+type Results = Tensor | readonly Tensor[]
 
 const userOps = new Set<string>()
 
@@ -84,12 +94,21 @@ function checkDefinition(definition: UserOpDefinition): void {
     throw invalid(`${name}: jvp 'elementwise' needs a vjp with a rule for each input.`)
 }
 
-function outputsOf(op: Op, { shape, compute }: UserOpDefinition, inputs: readonly Tensor[], attrs: Attrs): Tensor[] {
+function shapesOf({ shape }: UserOpDefinition, inputs: readonly Tensor[], attrs: Attrs): readonly Shape[] | undefined {
   const shapes = shape?.(inputs, attrs)
   if (shape !== undefined && !(Array.isArray(shapes) && shapes.every(Array.isArray))) {
     throw invalid(`shape must return one shape for each output, as in [x.shape], but gave ${describeValue(shapes)}.`)
   }
-  const result = unobserved(() => compute(inputs, attrs))
+  return shapes
+}
+
+function checkedOutputs(
+  op: Op,
+  result: unknown,
+  shapes: readonly Shape[] | undefined,
+  inputs: readonly Tensor[],
+  attrs: Attrs,
+): Tensor[] {
   const outputs: readonly unknown[] = Array.isArray(result) ? result : [result]
   const count = shapes?.length ?? (op.outputs.at(-1)?.count === undefined ? op.outputs.length : outputs.length)
   if (outputs.length !== count) throw invalid(`compute gave ${outputs.length} outputs, but the op has ${count}.`)
@@ -100,6 +119,31 @@ function outputsOf(op: Op, { shape, compute }: UserOpDefinition, inputs: readonl
     if (output.dtype === dtype && sameShape(output.dims, dims)) return viewOf(output)
     throw invalid(`output ${index} must be ${dtype}${formatShape(dims)}, but compute gave ${typeOf(output)}.`)
   })
+}
+
+function outputsOf(
+  op: Op,
+  definition: UserOpDefinition,
+  inputs: readonly Tensor[],
+  attrs: Attrs,
+  signal: AbortSignal,
+): Tensor[] | Promise<Tensor[]> {
+  const shapes = shapesOf(definition, inputs, attrs)
+  const result = unobserved(() => definition.compute(inputs, attrs, { signal }))
+  const check = (value: unknown): Tensor[] => checkedOutputs(op, value, shapes, inputs, attrs)
+  return result instanceof Promise ? result.then(check) : check(result)
+}
+
+const NEVER_ABORTED = new AbortController().signal
+
+function outputsNow(op: Op, definition: UserOpDefinition, inputs: readonly Tensor[], attrs: Attrs): Tensor[] {
+  const outputs = outputsOf(op, definition, inputs, attrs, NEVER_ABORTED)
+  if (!(outputs instanceof Promise)) return outputs
+  outputs.catch(() => {})
+  throw badState(
+    'compute returned a promise, which needs a shape rule in the definition, and an async executor: ' +
+      'tf.withExecutor(new tf.Executor({ async: true }), () => …).',
+  )
 }
 
 /**
@@ -123,9 +167,12 @@ export function registerOp<A extends Attrs = Attrs>(typed: UserOpDefinition<A>):
   const op: Op = defineOp(
     {
       ...definition,
-      shape: definition.shape ?? (() => []),
+      shape: (inputs, attrs) => shapesOf(definition, inputs, attrs) ?? [],
       hasShapeRule: definition.shape !== undefined,
-      kernel: { compute: (inputs, attrs) => outputsOf(op, definition, inputs, attrs) },
+      kernel: {
+        compute: (inputs, attrs) => outputsNow(op, definition, inputs, attrs),
+        late: definition.shape && ((inputs, attrs, signal) => outputsOf(op, definition, inputs, attrs, signal)),
+      },
     },
     userOps.has(definition.name),
   )

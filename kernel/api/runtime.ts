@@ -5,6 +5,10 @@ export { type CustomGradient, customGrad, type GradSaveFunc, recomputeGrad } fro
 export { grad, grads, hessian, valueAndGrad, valueAndGrads, variableGrads } from '../autodiff/functional.ts'
 export type { TensorStructure } from '../autodiff/structure.ts'
 export { type GradientOptions, GradientTape, type GradientTapeOptions } from '../autodiff/tape.ts'
+export { asyncWait, Executor, type ExecutorOptions, withExecutor } from '../devices/async/executor.ts'
+export type { DeviceHooks } from '../devices/custom/hooks.ts'
+export { type CustomDevice, registerDevice, unregisterDevice } from '../devices/custom/register-device.ts'
+export { ParallelDevice } from '../devices/parallel/parallel-device.ts'
 export { type DeviceInfo, listDevices } from '../runtime/device-list.ts'
 export { Graph, type NodeOptions, type NodeSpec } from '../graph/graph.ts'
 export type { GraphNode } from '../graph/node.ts'
@@ -18,5 +22,7 @@ export { type PlacementPolicy, withPlacement } from '../runtime/placement-policy
 export { setSeed } from '../runtime/random.ts'
 export { clearCaches, destroyResource, resource, type ResourceOptions, step } from '../runtime/resources.ts'
 export { scope } from '../runtime/scope.ts'
+/** Exchanges between the components of a parallel tensor. */
+export * as collective from './namespaces/collective.ts'
 export { execute, listOps, type OpInfo } from './raw-ops.ts'
 export { registerOp, type UserOpDefinition } from './register-op.ts'

@@ -2,7 +2,7 @@
 import { Reason } from '../../shared/recording/placement.ts'
 import { add, onesLike, zerosLike } from '../ops/algebra.ts'
 import { Copy } from '../ops/identity.ts'
-import { apply } from '../runtime/dispatch.ts'
+import { apply, copyTo } from '../runtime/dispatch.ts'
 import { type Contribution, hooks } from '../runtime/hooks.ts'
 import type { OpCall } from '../runtime/op.ts'
 import { onDevice } from '../runtime/placement.ts'
@@ -98,12 +98,21 @@ function accumulate(gradients: Gradients, slot: number, value: Tensor): Tensor {
   return total
 }
 
+function zerosBeside(output: Tensor): Tensor {
+  return onDevice(output.home, () => zerosLike(output), Reason.Gradient)
+}
+
+/** A custom device takes plain inputs uncopied, so their gradients have no copy to come back through. */
+function beside({ home }: Tensor, value: Tensor): Tensor {
+  return value.home === home || value.home.spread ? value : copyTo(home, value, Reason.Gradient)
+}
+
 /** The gradients of a step's outputs, with zeros for the unused ones. */
 function cotangentsOf({ call, outputs }: Step, gradients: Gradients): Tensor[] {
   if (outputs.length === 1) return [gradients[outputs[0]]!]
   const given = outputs.map((slot) => gradients[slot])
   while (given.at(-1) === undefined && call.op.outputs[given.length - 1]?.auxiliary) given.pop()
-  return given.map((gradient, index) => gradient ?? zerosLike(call.outputs[index]))
+  return given.map((gradient, index) => gradient ?? zerosBeside(call.outputs[index]))
 }
 
 function runStep(step: Step, gradients: Gradients): void {
@@ -120,7 +129,7 @@ function runStep(step: Step, gradients: Gradients): void {
   for (let input = 0; input < inputs.length; input++) {
     const raw = results[input]
     if (raw === null) continue
-    const value = unbroadcast(call, input, raw)
+    const value = beside(call.inputs[input], unbroadcast(call, input, raw))
     const total = accumulate(gradients, inputs[input], value)
     contributions?.push({ input, raw, value, total })
   }

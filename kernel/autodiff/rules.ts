@@ -5,6 +5,7 @@ import { addPresent, broadcastTo, sumTo, zerosLike } from '../ops/algebra.ts'
 import { Sum } from '../ops/reductions.ts'
 import { apply, dispatch, settled } from '../runtime/dispatch.ts'
 import { describeValue, invalid, TapescopeError } from '../runtime/errors.ts'
+import { isHandle } from '../runtime/handle.ts'
 import { hooks } from '../runtime/hooks.ts'
 import { declaredIndex, inputOf, type OpCall, type VjpRule } from '../runtime/op.ts'
 import { Tensor, typeOf } from '../runtime/tensor.ts'
@@ -69,6 +70,28 @@ function applyInputRule(
   return rules[call.op.inputs[declared].name](g, call, declared === call.op.listAt ? index - declared : 0)
 }
 
+/** Rules work from shapes and settings, so where a parallel call's components differ in those, each is taken alone. */
+function isUneven(call: OpCall): boolean {
+  const { op, device, inputs, outputs } = call
+  if (device.spread === undefined || device.spread.spans(op) || Object.hasOwn(call.attrs, 'backward')) return false
+  const isParallelSetting = (input: Tensor, index: number): boolean =>
+    inputOf(call, index).host === true && isHandle(input.contents)
+  return [...inputs, ...outputs].some(({ size }) => Number.isNaN(size)) || inputs.some(isParallelSetting)
+}
+
+function byComponent(
+  call: OpCall,
+  given: Tangents,
+  rule: (part: OpCall, given: Tangents) => Tangents,
+): (Tensor | null)[] {
+  const [inputCount, outputCount] = [call.inputs.length, call.outputs.length]
+  return call.device.spread!.perComponent([...call.inputs, ...call.outputs, ...given], (parts, device) => {
+    const inputs = parts.slice(0, inputCount) as Tensor[]
+    const outputs = parts.slice(inputCount, inputCount + outputCount) as Tensor[]
+    return rule({ ...call, inputs, outputs, device }, parts.slice(inputCount + outputCount))
+  })
+}
+
 /** The gradients for the needed inputs. Those of an op that broadcasts may still be in the broadcast shape. */
 export function pullBack(call: OpCall, cotangents: readonly Tensor[], needed: readonly boolean[]): (Tensor | null)[] {
   const { vjp, broadcasts = false } = call.op.definition
@@ -81,6 +104,11 @@ export function pullBack(call: OpCall, cotangents: readonly Tensor[], needed: re
     broadcasts,
   )
   if (deferred !== undefined) return deferred
+  if (isUneven(call)) {
+    return byComponent(call, cotangents, (part, given) =>
+      pullBack(part, given as Tensor[], needed).map((raw, index) => raw && sumTo(raw, part.inputs[index].dims)),
+    )
+  }
   const joint = typeof vjp === 'function' ? vjp(cotangents, call, needed) : undefined
   if (typeof vjp === 'function') checkCount(call, joint, call.inputs.length, 'gradient')
   return call.inputs.map((input, index) => {
@@ -121,6 +149,7 @@ function tangentsByFamily(family: 'elementwise' | 'linear' | 'bilinear', call: O
 
 /** The tangents of the outputs, by the op's own JVP. At least one input has a tangent. */
 export function pushForward(call: OpCall, tangents: Tangents): (Tensor | null)[] {
+  if (isUneven(call)) return byComponent(call, tangents, pushForward)
   const { jvp, broadcasts = false } = call.op.definition
   const deferred = hooks.tracer?.defer(
     pushForward,

@@ -1,5 +1,8 @@
 import { describeValue, invalid } from '../runtime/errors.ts'
+import { isRecord } from '../runtime/options.ts'
 import { Tensor } from '../runtime/tensor.ts'
+
+export { isRecord }
 
 /** A tensor, or arrays and objects of them, nested to any depth. */
 export type TensorStructure = Tensor | readonly TensorStructure[] | { readonly [key: string]: TensorStructure }
@@ -11,13 +14,6 @@ export type Mirror<Structure, Leaf> = Structure extends Tensor
 
 /** A structure deeper than this holds itself. */
 const MAX_DEPTH = 100
-
-/** Whether a value is a plain object. */
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  if (typeof value !== 'object' || value === null) return false
-  const prototype: unknown = Object.getPrototypeOf(value)
-  return prototype === null || Object.getPrototypeOf(prototype) === null
-}
 
 /** Rebuilds a structure with each tensor replaced. `path` is where the tensor is, as in `layers[0].bias`. */
 export function mapStructure(

@@ -229,6 +229,7 @@ export class GradientTape {
 
   private request(targets: readonly Tensor[], sources: TensorStructure): GradientRequest {
     const { tensors, names } = flatten(sources, 'A source')
+    for (const { home } of targets) home.spread?.checkScope('The target of the gradient')
     return { tape: this, targets, sources: tensors, sourceNames: names }
   }
 

@@ -8,6 +8,7 @@ import { launch } from '../runtime/native/launch.ts'
 import { statisticsOf } from '../runtime/native/statistics.ts'
 import type { Op } from '../runtime/op.ts'
 import { defineOp } from '../runtime/registry.ts'
+import type { Tensor } from '../runtime/tensor.ts'
 import { cast } from './algebra.ts'
 import { elementwiseFormula } from './elementwise.ts'
 import { firstShape } from './shape-rules.ts'
@@ -33,12 +34,17 @@ export const StopGradient: Op = defineOp({
   formula: constantFormula(tex`\operatorname{stop}(#0)`),
 })
 
+/** A copy onto a parallel device went to every component. */
+function copiedBack(g: Tensor, { home }: Tensor): Tensor {
+  return g.home.spread && g.home !== home ? g.home.spread.sumOn(home, g) : copyTo(home, g, Reason.Gradient)
+}
+
 /** Copies its input, from wherever it is, to the device that runs the op. Its gradient is a copy back. */
 export const Copy: Op = defineOp({
   name: 'Copy',
   ...PASS_ON,
   kernel: ([x], [y]) => copyAll(x, y),
-  vjp: { input: (g, { inputs: [x] }) => copyTo(x.home, g, Reason.Gradient) },
+  vjp: { input: (g, { inputs: [x] }) => copiedBack(g, x) },
   jvp: 'linear',
   formula: elementwiseFormula('#0', '1'),
 })

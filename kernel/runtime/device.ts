@@ -7,6 +7,7 @@ import type { Attrs, Op } from './op.ts'
 import { dtypeOf } from './signature.ts'
 import { allocate } from './storage.ts'
 import { Tensor, viewOf } from './tensor.ts'
+import type { Variable } from './variable.ts'
 
 /** An exchange between the components of a parallel device. */
 export type Collective =
@@ -18,6 +19,22 @@ export interface DeviceHealth {
   readonly state: 'alive' | 'unresponsive' | 'lost'
   readonly address: string
   readonly detail?: string
+}
+
+type Slots = readonly (Tensor | null)[]
+
+/** What tapes and variables need of a device that spreads each tensor over components. */
+export interface Spread {
+  /** Throws unless the enclosing scope is this device's. `role` names the tensor that lies on it. */
+  checkScope(role: string): void
+  /** Whether the op sees all the components at once, as a collective does. */
+  spans(op: Op): boolean
+  /** Unpacks tensors, runs `body` on each component, and packs what it gives. Gradients pass through all of that. */
+  perComponent(tensors: Slots, body: (parts: Slots, device: Device, index: number) => Slots): (Tensor | null)[]
+  /** The sum of a tensor's components, on another device. */
+  sumOn(device: Device, tensor: Tensor): Tensor
+  /** Gives the variable's value after an update of each component, and the errors of those that failed. */
+  updateEach(variable: Tensor, value: Tensor, update: (part: Variable, piece: Tensor) => void): [Tensor, unknown[]]
 }
 
 /** A place that holds tensors and executes ops. */
@@ -37,6 +54,8 @@ export interface Device {
    * here comes here. It answers false to send such an op to the default device instead.
    */
   claims?(op: Op): boolean
+  /** Only a parallel device has it. */
+  readonly spread?: Spread
   /** Runs a collective among devices of this one's kind, a tensor on each. Undefined leaves it to copies and ops. */
   collective?(exchange: Collective, devices: readonly Device[], tensors: readonly Tensor[]): Tensor[] | undefined
   /** The last that is known of the process behind the device. It never blocks. */

@@ -29,6 +29,27 @@ function isLibraryFrame(frame: string): boolean {
   return frame.includes(LIBRARY_URL.href) || frame.includes(LIBRARY_URL.pathname) || frame.endsWith('(<anonymous>)')
 }
 
+function framesOf(stack: string, hidesLibrary: boolean): string[] {
+  return stack.split('\n').filter((frame) => /^\s+at /.test(frame) && !(hidesLibrary && isLibraryFrame(frame)))
+}
+
+/** The stack of a call whose error may come later. V8 puts it into words only if it is asked for. */
+export class CallSite {
+  declare readonly stack: string
+
+  constructor() {
+    const depth = Error.stackTraceLimit
+    Error.stackTraceLimit = STACK_DEPTH
+    Error.captureStackTrace(this)
+    Error.stackTraceLimit = depth
+  }
+
+  /** The innermost line outside Tapescope, as `file:line:column`. */
+  place(): string | undefined {
+    return /^\s+at (?:async )?(?:.*? \()?(.+:\d+:\d+)\)?$/.exec(framesOf(this.stack, true)[0] ?? '')?.[1]
+  }
+}
+
 /** Every error that Tapescope throws. Its stack starts at the line of your code that made the call. */
 export class TapescopeError extends Error {
   override readonly name: string = 'TapescopeError'
@@ -37,7 +58,11 @@ export class TapescopeError extends Error {
   /** The raw name of the op that failed, if one did. */
   declare readonly op?: string
 
-  constructor(code: ErrorCode, message: string, options: { cause?: unknown; op?: string } = {}) {
+  constructor(
+    code: ErrorCode,
+    message: string,
+    options: { cause?: unknown; op?: string; site?: { stack: string } } = {},
+  ) {
     const depth = Error.stackTraceLimit
     Error.stackTraceLimit = STACK_DEPTH
     super(message, options)
@@ -46,8 +71,8 @@ export class TapescopeError extends Error {
     if (options.op !== undefined) this.op = options.op
 
     const stack = this.stack ?? ''
-    const frames = stack.slice(stack.indexOf(message) + message.length).split('\n')
-    const shown = frames.filter((frame) => /^\s+at /.test(frame) && (code === 'INTERNAL' || !isLibraryFrame(frame)))
+    const frames = options.site?.stack ?? stack.slice(stack.indexOf(message) + message.length)
+    const shown = framesOf(frames, code !== 'INTERNAL')
     this.stack = [`${this.name}: ${message}`, ...shown.slice(0, depth)].join('\n')
   }
 }

@@ -13,6 +13,13 @@ export interface Memory {
   readonly byteLength: number
 }
 
+/** When a queued op ran, on `performance.now()`'s clock. Until it is over, `start` is when it was queued. */
+export interface Timing {
+  state: 'queued' | 'done' | 'failed' | 'discarded'
+  start: number
+  end: number
+}
+
 /**
  * Stands for elements that are not in host memory, or are not computed yet. Only `read` must be written. The rest is
  * for tools that look at tensors on their own account, such as the recorder, and so must not throw.
@@ -57,6 +64,8 @@ export abstract class Handle {
   settle?(): void
   /** Settles once `read` would not have to wait. */
   ready?(): Promise<void>
+  /** When the op that makes the elements ran, if that was on another thread. It never blocks. */
+  timing?(): Timing
   /** Summarises the elements where they lie. Without it, or if it throws, they are summarised from `peek`. */
   statistics?(): Statistics
   histogram?(low: number, high: number, bins: number): Float64Array
@@ -81,6 +90,12 @@ export function contentsOf(operand: Operand): Contents {
 /** A small tensor keeps the whole slab that it was cut from. */
 export function memoryOf(contents: Contents): Memory {
   return isHandle(contents) ? contents.memory : contents.buffer
+}
+
+/** Adds the memory that contents keep alive, which for a parallel tensor is that of its components. */
+export function collectMemory(contents: Contents, into: Set<Memory>): void {
+  if (!isHandle(contents) || contents.components === undefined) into.add(memoryOf(contents))
+  else for (const component of contents.components) collectMemory(component.contents, into)
 }
 
 /** Presents contents as an operand, and reads them only if its `storage` is asked for. */

@@ -73,6 +73,13 @@ export type JvpRule<A extends Attrs = Attrs> = (
   call: OpCall<A>,
 ) => readonly (Tensor | null)[]
 
+/** Makes an op's outputs when its turn comes on an async executor. `signal` aborts if the op is cancelled meanwhile. */
+export type LateCompute<A extends Attrs = Attrs> = (
+  inputs: readonly Tensor[],
+  attrs: A,
+  signal: AbortSignal,
+) => Tensor[] | Promise<Tensor[]>
+
 /** Everything that the runtime knows about an op. */
 export interface OpDefinition<A extends Attrs = Attrs> {
   /** The raw name, as `tf.execute` takes it. */
@@ -88,12 +95,12 @@ export interface OpDefinition<A extends Attrs = Attrs> {
   readonly hasShapeRule?: boolean
   /**
    * Writes every element of the outputs. `'view'` means that the output has the first input's elements, and `compute`
-   * makes its outputs itself.
+   * makes its outputs itself. `late` may stand beside it if the shape rule holds for them.
    */
   readonly kernel:
     | ((inputs: readonly Tensor[], outputs: readonly Tensor[], attrs: A) => void)
     | 'view'
-    | { readonly compute: (inputs: readonly Tensor[], attrs: A) => Tensor[] }
+    | { readonly compute: (inputs: readonly Tensor[], attrs: A) => Tensor[]; readonly late?: LateCompute<A> }
   /**
    * A rule for each input that has a gradient, or one rule for all. Null says that the op is not differentiable, and
    * gives null gradients. If this is left out, differentiating the op is an error.

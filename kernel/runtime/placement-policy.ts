@@ -28,13 +28,32 @@ export function withPlacement<T>(chosen: PlacementPolicy, body: () => T): T {
   }
 }
 
-/** Throws or warns as the policy has it, before an input is copied for `user`, which is an op or an assignment. */
-export function allowImplicitCopy(user: string, slot: number, input: Tensor, device: Device): void {
+/** Throws or warns as the policy has it, before an input is copied for an op. */
+export function allowImplicitCopy(op: string, slot: number, input: Tensor, device: Device): void {
+  check(
+    input,
+    device,
+    (from, to) => `input ${slot}, ${typeOf(input)}, is on ${from}, but the op runs on ${to}`,
+    `${op}: `,
+  )
+}
+
+export function allowCopyToVariable(name: string, value: Tensor, device: Device): void {
+  check(
+    value,
+    device,
+    (from, to) => `Assigning to "${name}": the value is on ${from}, but the variable is on ${to}`,
+    '',
+  )
+}
+
+/** Dispatch puts the op before an error, and `prefix` does so for a warning. */
+function check(input: Tensor, device: Device, describe: (from: string, to: string) => string, prefix: string): void {
   // Leaving a custom device is no copy between two physical ones, which is what policies are about.
   if (policy === 'silent' || input.home.claims !== undefined) return
   if (policy === 'silentForInt32' && input.dtype === 'int32') return
   const [from, to] = [shortDeviceName(input.home.name), shortDeviceName(device.name)]
-  const misplaced = `input ${slot}, ${typeOf(input)}, is on ${from}, but the op runs on ${to}`
-  if (policy === 'warn') console.warn(`${user}: ${misplaced}, so it is copied. Use to('${to}') to copy it once.`)
+  const misplaced = describe(from, to)
+  if (policy === 'warn') console.warn(`${prefix}${misplaced}, so it is copied. Use to('${to}') to copy it once.`)
   else throw invalid(`${misplaced}, and the placement policy is '${policy}'. Copy it with to('${to}').`)
 }

@@ -55,7 +55,25 @@ export function nextStream(): RandomStream {
 /** Runs `body`, whose random numbers become weights. */
 export function drawingWeights<T>(body: () => T): T {
   const outer = source
-  return drawingFrom(() => outer('weights'), body)
+  const weights = (): RandomStream => outer('weights')
+  weightSources.add(weights)
+  return drawingFrom(weights, body)
+}
+
+const weightSources = new WeakSet<typeof source>()
+
+/**
+ * While weights are being drawn, gives a wrapper under which every call draws what the first did. That is how the
+ * replicas of a layer on a parallel device start out equal.
+ */
+export function sharingWeightDraws(): (<T>(body: () => T) => T) | undefined {
+  const outer = source
+  if (!weightSources.has(outer)) return undefined
+  const streams: RandomStream[] = []
+  return (body) => {
+    let used = 0
+    return drawingFrom((purpose) => (streams[used++] ??= outer(purpose)), body)
+  }
 }
 
 /** Runs a trace, in which a stream is only a token. What runs for real meanwhile, such as an initializer, draws as ever. */

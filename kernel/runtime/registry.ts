@@ -58,6 +58,19 @@ export function findOp(name: string): Op | undefined {
   return ops.get(name)
 }
 
+/** Has `op` answer to its name while `body` runs, even if it is one of the runtime's own that are not listed. */
+export function listingOp<T>(op: Op, body: () => T): T {
+  const listed = ops.get(op.name)
+  if (listed === op) return body()
+  ops.set(op.name, op)
+  try {
+    return body()
+  } finally {
+    if (listed === undefined) ops.delete(op.name)
+    else ops.set(op.name, listed)
+  }
+}
+
 export function allOps(): Op[] {
   return [...ops.values()]
 }

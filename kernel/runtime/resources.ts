@@ -1,6 +1,7 @@
 /** Named state that outlives a call, such as a queue that ops share. */
 import { onScopesAbandoned } from './abandon.ts'
 import { badState, describeValue, invalid, TapescopeError } from './errors.ts'
+import { queuedWork } from './runner.ts'
 import { runSynchronously } from './scope.ts'
 
 export interface ResourceOptions<Value> {
@@ -49,6 +50,8 @@ export function destroyResource(name: string): boolean {
 
 /** The newest go first, since they may use older ones. One that fails to dispose does not spare the others. */
 function freeStepResources(): void {
+  // A queued op of the user's may still need them.
+  queuedWork.finish?.(true)
   const errors: unknown[] = []
   for (const [name, { perStep }] of [...resources].reverse()) {
     try {
@@ -70,7 +73,8 @@ export function step<T>(body: () => T): T {
   }
 }
 
-/** Frees what the runtime keeps only for now, such as per-step resources. Variables and other resources survive. */
+/** Waits for queued ops, and frees what the runtime keeps only for now, such as per-step resources. Variables and other resources survive. */
 export function clearCaches(): void {
+  queuedWork.finish?.(false)
   freeStepResources()
 }

@@ -50,6 +50,19 @@ export function checkAllocation(dtype: DType, length: number): void {
   throw exhausted(dtype, length, `over the limit of ${Number((MAX_TENSOR_BYTES / GIB).toPrecision(3))} GiB a tensor`)
 }
 
+const borrowed = new WeakSet<ArrayBufferLike>()
+let hasBorrowed = false
+
+/** Notes memory that the user still holds, and so could transfer or shrink at any time. */
+export function noteBorrowed({ buffer }: Storage): void {
+  borrowed.add(buffer)
+  hasBorrowed = true
+}
+
+export function isBorrowed(storage: Storage): boolean {
+  return hasBorrowed && borrowed.has(storage.buffer)
+}
+
 /** Memory that V8 owns and frees. It is not zeroed: whoever allocates must write every element. */
 export function allocate(dtype: DType, length: number): Storage {
   const bytes = length * (dtype === 'float32' ? 4 : BYTES_PER_ELEMENT[dtype])

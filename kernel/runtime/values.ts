@@ -1,6 +1,7 @@
 import { isHalf } from '../../shared/dtype.ts'
 import { type Shape, sizeOf } from '../../shared/shape.ts'
 import { invalid } from './errors.ts'
+import { contentsOf, isHandle } from './handle.ts'
 import { castInto, diversion, type Operand } from './native/launch.ts'
 import { allocate } from './storage.ts'
 
@@ -52,6 +53,11 @@ export function nest(values: TensorData, shape: Shape, axis: number = 0, offset:
 
 /** The elements of a small integer tensor that an op takes as a setting, such as a shape or a list of axes. */
 export function integersOf(tensor: Operand): number[] {
+  const contents = contentsOf(tensor)
+  if (isHandle(contents) && contents.components !== undefined) {
+    const [first, ...others] = contents.components.map(integersOf)
+    if (others.every((other) => other.join() === first.join())) return first
+  }
   const integers: number[] = []
   const { storage } = tensor
   for (let index = 0; index < storage.length; index++) integers.push(Number(storage[index]))

@@ -2,13 +2,12 @@ import { Reason } from '../../shared/recording/placement.ts'
 import { sameShape } from '../../shared/shape.ts'
 import { copyTo, settled } from './dispatch.ts'
 import { invalid } from './errors.ts'
-import { isHandle } from './handle.ts'
 import { hooks } from './hooks.ts'
 import { withObservers } from './observers.ts'
 import { currentDevice } from './placement.ts'
-import { allowImplicitCopy } from './placement-policy.ts'
+import { allowCopyToVariable } from './placement-policy.ts'
 import type { AnyRank, Rank } from './rank.ts'
-import { runners } from './runner.ts'
+import { runners, settledContents } from './runner.ts'
 import { assertTensor, nextTensorId, Tensor, typeOf } from './tensor.ts'
 
 let nextSerial = 0
@@ -33,7 +32,7 @@ export class Variable<out R extends Rank = AnyRank> extends Tensor<R> {
     }
     const { tracer } = hooks
     const value = tracer === undefined ? initial : tracer.initialValue(initial)
-    super(value.dims, value.dtype, value.contents, tracer === undefined ? currentDevice() : value.home)
+    super(value.dims, value.dtype, settledContents(value), tracer === undefined ? currentDevice() : value.home)
     this.owner = this
     this.trainable = trainable
     this.name = name ?? String(this.serial)
@@ -45,6 +44,7 @@ export class Variable<out R extends Rank = AnyRank> extends Tensor<R> {
   /** Replaces the elements with those of a tensor of the same shape and dtype. No gradient flows through this. */
   assign(value: Tensor): this {
     assertTensor(value, 'The value assigned to a variable')
+    if (this.isUnevenWith(value)) return this.updateEach(value, (part, piece) => part.assign(piece))
     if (value.dtype !== this.dtype || !sameShape(value.dims, this.dims)) {
       const fix = value.dtype === this.dtype ? 'Reshape the value' : `Use cast('${this.dtype}')`
       throw invalid(`Cannot assign ${typeOf(value)} to the variable "${this.name}", which is ${typeOf(this)}. ${fix}.`)
@@ -56,17 +56,30 @@ export class Variable<out R extends Rank = AnyRank> extends Tensor<R> {
     const placed = value.home === this.home ? value : this.broughtHome(value)
     const source = hooks.recorder === undefined ? placed : settled(placed)
     const runner = runners.current
-    // A variable must not take on the failure of a queued op.
-    if (runner === undefined && isHandle(placed.contents)) placed.contents.settle?.()
     // The old elements are swapped out, never overwritten: tapes and earlier results may still hold them.
-    this.contents = runner === undefined ? placed.contents : runner.assign(this, placed)
+    this.contents = runner === undefined ? settledContents(placed) : runner.assign(this, placed)
     this.id = nextTensorId()
     hooks.recorder?.assigned(this, source)
     return this
   }
 
+  /** Whether this is a parallel variable whose components may fare differently with a value. @internal */
+  isUnevenWith(value: Tensor): boolean {
+    return this.home.spread !== undefined && value.home === this.home && Number.isNaN(this.size + value.size)
+  }
+
+  /** Updates each component by itself. Where one fails, the others keep their update. @internal */
+  updateEach(value: Tensor, update: (part: Variable, piece: Tensor) => void): this {
+    const [updated, errors] = this.home.spread!.updateEach(this, value, update)
+    this.contents = updated.contents
+    this.id = nextTensorId()
+    hooks.recorder?.assigned(this, updated)
+    if (errors.length > 0) throw errors[0]
+    return this
+  }
+
   private broughtHome(value: Tensor): Tensor {
-    allowImplicitCopy(`Assigning to "${this.name}"`, 0, value, this.home)
+    allowCopyToVariable(this.name, value, this.home)
     return withObservers([], () => copyTo(this.home, value, Reason.ImplicitCopy))
   }
 }

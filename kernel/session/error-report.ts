@@ -85,7 +85,7 @@ export class ErrorReporter {
       const traceback = `Uncaught ${evalue}`.split('\n')
       return { output: { output_type: 'error', ename: 'Uncaught', evalue, traceback }, frames: [] }
     }
-    const [ename, evalue] = [String(thrown.name), clipText(cleanMessage(String(thrown.message)))]
+    const [ename, evalue] = [String(thrown.name), clipText(this.withOwnPlaces(cleanMessage(String(thrown.message))))]
     const frames = [...this.syntaxFrames(thrown, compiling), ...this.stackFrames(thrown)]
     const own = frames.filter((frame) => frame.source !== undefined)
     const traceback = (evalue === '' ? ename : `${ename}: ${evalue}`).split('\n')
@@ -102,6 +102,19 @@ export class ErrorReporter {
       cause = cause instanceof Error ? cause.cause : undefined
     }
     return { output: { output_type: 'error', ename, evalue, traceback }, frames: own }
+  }
+
+  /** A deferred error names the place that queued its op, as the stack has it. */
+  private withOwnPlaces(message: string): string {
+    return message.replace(
+      /(?<=was queued at )(.+):(\d+):(\d+)/,
+      (whole, url: string, line: string, column: string) => {
+        const source = this.sources.get(url)
+        return source
+          ? `${source.label}, line ${source.toOriginal({ line: Number(line), column: Number(column) }).line}`
+          : whole
+      },
+    )
   }
 
   private syntaxFrames(error: Error, compiling: UserSource | undefined): Frame[] {

@@ -3,7 +3,7 @@ import type { DType } from '../../../shared/dtype.ts'
 import { formatShape, sizeOf } from '../../../shared/shape.ts'
 import { leaf } from '../../runtime/leaves.ts'
 import type { AnyRank, Rank } from '../../runtime/rank.ts'
-import type { Storage } from '../../runtime/storage.ts'
+import { noteBorrowed, type Storage } from '../../runtime/storage.ts'
 import type { Tensor } from '../../runtime/tensor.ts'
 import type { TensorData } from '../../runtime/values.ts'
 import { badArgument, badCall, checkShape } from '../arguments.ts'
@@ -30,6 +30,7 @@ function adopt(values: TensorData, shape: readonly number[] | null | undefined):
   if (sizeOf(dims) !== values.length) {
     throw badCall('wrap', `shape ${formatShape(dims)} takes ${sizeOf(dims)} values, but got ${values.length}.`)
   }
+  noteBorrowed(values)
   // A view of our own dies with the last tensor, though the caller keeps theirs. And it is no Buffer, whose slice()
   // would make dataSync() hand out the tensor's memory.
   return leaf(new kind.View(values.buffer, values.byteOffset, values.length), dims, kind.dtype)

@@ -25,6 +25,7 @@ function assignment(name: string, op: Op): (variable: Variable, delta: Operand) 
     // A fraction stays float32 beside an integer variable, and so is refused rather than cut short.
     const isLossy = typeof given === 'number' && !Number.isInteger(given) && !isFloat(variable.dtype)
     const delta = toTensor(`Variable.${name}`, given, isLossy ? undefined : variable.dtype)
+    if (variable.isUnevenWith(delta)) return variable.updateEach(delta, changed)
     const dims = broadcastShapes(variable.dims, delta.dims)
     if (delta.dtype !== variable.dtype || dims === undefined || !sameShape(dims, variable.dims)) {
       const fix = delta.dtype === variable.dtype ? 'Reshape or reduce it' : `Use cast('${variable.dtype}')`

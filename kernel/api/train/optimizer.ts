@@ -6,6 +6,7 @@ import { describeValue, invalid } from '../../runtime/errors.ts'
 import { hooks } from '../../runtime/hooks.ts'
 import { withObservers } from '../../runtime/observers.ts'
 import { onDevice } from '../../runtime/placement.ts'
+import { runners, withRunner } from '../../runtime/runner.ts'
 import { assertTensor, type Scalar, Tensor, typeOf } from '../../runtime/tensor.ts'
 import { changeHost, readState, type State, writeState } from '../../runtime/tracing.ts'
 import { Variable } from '../../runtime/variable.ts'
@@ -62,6 +63,15 @@ function differentiate(
   })
   if (gradients.size === 0) throw disconnectedError(`any trainable variable in ${caller}`)
   return { value, gradients }
+}
+
+/** If an async executor discards a step, the slots fall back to what they were, as the variable does. */
+function succeeding(state: State, values: readonly Tensor[]): readonly Tensor[] {
+  const runner = runners.current
+  if (runner === undefined) return values
+  const previous = state.read()
+  values.forEach((value, index) => (value.contents = runner.assign(previous[index], value)))
+  return values
 }
 
 /** Updates variables from their gradients. Make one with `tf.train.sgd`, `tf.train.adam` and the like. */
@@ -193,11 +203,12 @@ export abstract class Optimizer {
     let state = this.states.get(variable)
     if (state === undefined) {
       const { slots } = this
+      const initial = (): Tensor => withRunner(undefined, () => this.initialSlot(variable))
       state = {
         name: `${variable.name}: ${slots.slotNames.join(', ')}`,
         types: slots.slotNames.map(() => ({ dtype: variable.dtype, shape: variable.dims })),
-        read: () => slots.peek(variable) ?? slots.slotNames.map(() => this.initialSlot(variable)),
-        write: (values) => slots.put(variable, values),
+        read: () => slots.peek(variable) ?? slots.slotNames.map(initial),
+        write: (values) => slots.put(variable, succeeding(state!, values)),
       }
       this.states.set(variable, state)
     }

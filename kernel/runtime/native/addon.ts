@@ -4,6 +4,24 @@ import { invalid, TapescopeError } from '../errors.ts'
 import type { Storage } from '../storage.ts'
 import { findOrBuildAddon } from './build.ts'
 
+/** What `native/queue_binding.cc` exports. Those with no result of their own return a failure, if there is one. */
+interface Queues {
+  open(): number
+  close(queue: number): unknown
+  /** Adds the call that the frame describes to the next task. */
+  stage(...operands: Storage[]): unknown
+  submit(queue: number, isCallback: boolean): unknown
+  wait(queue: number, count: number, timeoutMs: number): unknown
+  tellAfter(queue: number, count: number): unknown
+  collect(queue: number): unknown
+  resume(queue: number): unknown
+  discard(queue: number): unknown
+  /** The clock of the tasks' times, in milliseconds. */
+  now(): number
+  listen(listener: () => void): void
+  keepAlive(isAwaited: boolean): void
+}
+
 /** What `native/binding.cc` exports. */
 interface Addon {
   /** Describes the next call of `run`. */
@@ -18,6 +36,7 @@ interface Addon {
   readonly configure: (instructionSet: number, threads: number) => void
   /** While another thread keeps this one shared element above 0, long kernels give up with CANCELLED. */
   readonly setCancelFlag: (flag: Int32Array) => void
+  readonly queues: Queues
   /** The names in each C++ enum, in order. */
   readonly enums: Readonly<Record<string, readonly string[]>>
 }
