@@ -89,6 +89,6 @@ describe('imports between folders', () => {
     const users = readdirSync('native', { recursive: true, encoding: 'utf8' })
       .filter((file) => /\.(cc|h)$/.test(file))
       .filter((file) => /#include [<"](napi|node_api|js_native_api)\.h/.test(readFileSync(`native/${file}`, 'utf8')))
-    expect(users.sort()).toEqual(['binding.cc', join('tensorflow', 'binding.cc')])
+    expect(users.sort()).toEqual(['binding.h', join('tensorflow', 'binding.cc')])
   })
 })

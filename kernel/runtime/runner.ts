@@ -10,6 +10,8 @@ export interface Runner {
   run(device: Device, op: Op, inputs: readonly Tensor[], attrs: Attrs): Tensor[]
   /** What a variable, or an optimizer's slot, holds once `value` has replaced `previous` on its device. */
   assign(previous: Tensor, value: Tensor): Contents
+  /** A traced function is about to start. It throws if none may. */
+  startFunction(): void
 }
 
 /** Without a runner, each op runs to its end before its call returns. */

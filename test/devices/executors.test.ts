@@ -288,3 +288,11 @@ describe('results', () => {
     expect([v.item(), on(twelve).item()]).toEqual([1, 12])
   })
 })
+
+test('A9: a traced function runs on an executor, and does not start on one that was cancelled', () => {
+  const { executor, on } = queued()
+  const [f, x] = [tf.trace((it) => it.square().add(1)), tf.scalar(3)]
+  expect(on(() => f(x)).item()).toBe(10)
+  executor.cancel()
+  expectError(() => on(() => f(x)).item(), 'CANCELLED', /cancelled/)
+})

@@ -290,3 +290,12 @@ test('bad components are refused', () => {
   expectError(() => parallel(['CPU:0', 'CPU:9']), IA, /CPU:9/)
   expectError(() => parallel([device.name]), IA, /parallel device itself/)
 })
+
+test('P2: a traced function runs once on each component, and its variables too', () => {
+  const v = on(() => tf.variable(p))
+  const step = tf.trace((x) => v.assignAdd(x.square()).mul(2))
+  expect([parts(on(() => step(p))), parts(on(() => step(p)))]).toEqual([
+    [4, 12],
+    [6, 20],
+  ])
+})

@@ -79,6 +79,10 @@ export class AsyncRunner implements Runner {
     return handle
   }
 
+  startFunction(): void {
+    if (this.queue.isCancelled) throw cancelled('The traced function did not start: ')
+  }
+
   /** Waits for every job, and throws the failure if there is one. */
   drain(): void {
     const { queue } = this

@@ -42,6 +42,9 @@ export class Executor {
         return device.execute(op, inputs, attrs)
       },
       assign: (_, value) => settledContents(value),
+      startFunction: () => {
+        if (this.isCancelled) throw cancelled('The traced function did not start: ')
+      },
     }
   }
 
@@ -65,7 +68,7 @@ export class Executor {
     queue?.clearFailure()
   }
 
-  /** Stops, with CANCELLED, the user-defined op that is waiting and all that follow. Built-in kernels still run. */
+  /** Stops, with CANCELLED, the user-defined op that is waiting, and later ones and traced functions. Built-in kernels still run. */
   cancel(): void {
     this.isCancelled = true
     this.queued?.queue.cancel()

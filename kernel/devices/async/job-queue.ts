@@ -271,8 +271,8 @@ export class JobQueue {
   }
 }
 
-export function cancelled(): TapescopeError {
-  return new TapescopeError('CANCELLED', 'its executor was cancelled. Make a new tf.Executor to run it.')
+export function cancelled(lead: string = ''): TapescopeError {
+  return new TapescopeError('CANCELLED', `${lead}its executor was cancelled. Make a new tf.Executor to run it.`)
 }
 
 function keepProcessAlive(): void {

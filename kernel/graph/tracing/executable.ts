@@ -81,6 +81,7 @@ export class Executable {
   }
 
   call(inputs: readonly Tensor[], bindings: Bindings): Tensor[] {
+    runners.current?.startFunction()
     // Tapes must see each op, and so must whatever places or queues them.
     const isWatched = observers.active.length > 0 || hooks.tracer !== undefined || runners.current !== undefined
     const home = isWatched || this.hasAssumptions ? undefined : this.onlyDevice(inputs, bindings)
