@@ -6,6 +6,8 @@ export default defineConfig({
     // Generous, so that only a hang fails a test: speed is measured by the benchmarks.
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    // With the library every list of ops and devices is longer, so only test/tensorflow/ gets to see it.
+    env: { TAPESCOPE_LIBTENSORFLOW: '', TAPESCOPE_TESTED_LIBTENSORFLOW: process.env.TAPESCOPE_LIBTENSORFLOW ?? '' },
     execArgv: ['--expose-gc'],
   },
 })

@@ -4,6 +4,15 @@ export const DTYPES = ['float32', 'float64', 'float16', 'bfloat16', 'int32', 'in
 /** The type of a tensor's elements. */
 export type DType = (typeof DTYPES)[number]
 
+/** The dtypes that only TensorFlow has. Its ops give such tensors, and only its ops take them. Tape files store the order. */
+export const FOREIGN_DTYPES: readonly string[] =
+  'int8 int16 uint16 uint32 uint64 complex64 complex128 string resource variant qint8 quint8 qint16 quint16 qint32'.split(
+    ' ',
+  )
+
+/** What the dtype of a recorded value is an index into. A value of a foreign dtype has no elements or summary there. */
+export const RECORDED_DTYPES: readonly string[] = [...DTYPES, ...FOREIGN_DTYPES]
+
 export const BYTES_PER_ELEMENT: Readonly<Record<DType, number>> = {
   float32: 4,
   float64: 8,
@@ -27,8 +36,16 @@ export const SHORT_DTYPE_NAMES: Readonly<Record<DType, string>> = {
   bool: 'bool',
 }
 
+export function shortNameOf(dtype: string): string {
+  return isDType(dtype) ? SHORT_DTYPE_NAMES[dtype] : dtype
+}
+
 export function isDType(value: unknown): value is DType {
   return DTYPES.includes(value as DType)
+}
+
+export function isForeignDType(value: unknown): boolean {
+  return FOREIGN_DTYPES.includes(value as string)
 }
 
 export function isHalf(dtype: DType): boolean {
@@ -38,6 +55,11 @@ export function isHalf(dtype: DType): boolean {
 /** Only float dtypes carry gradients. */
 export function isFloat(dtype: DType): boolean {
   return dtype === 'float32' || dtype === 'float64' || isHalf(dtype)
+}
+
+/** No op on complex numbers or variants has a gradient rule. Tapes follow them so as to say that, and not give null. */
+export function mayCarryGradient(dtype: DType): boolean {
+  return isFloat(dtype) || (dtype as string).startsWith('complex') || (dtype as string) === 'variant'
 }
 
 export function isInteger(dtype: DType): boolean {

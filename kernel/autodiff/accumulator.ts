@@ -1,4 +1,4 @@
-import { isFloat } from '../../shared/dtype.ts'
+import { isFloat, mayCarryGradient } from '../../shared/dtype.ts'
 import { formatShape, sameShape } from '../../shared/shape.ts'
 import { fill, onesLike, sumTo, zerosLike } from '../ops/algebra.ts'
 import { Copy, Identity } from '../ops/identity.ts'
@@ -212,12 +212,12 @@ export class ForwardAccumulator {
     } catch (error) {
       const isReplaced = customBodies.open > this.enclosingBodies
       if (!isReplaced || !(error instanceof TapescopeError) || error.code !== 'FAILED_PRECONDITION') throw error
-      for (const output of call.outputs) if (isFloat(output.dtype)) this.link(output, [], error)
+      for (const output of call.outputs) if (mayCarryGradient(output.dtype)) this.link(output, [], error)
     }
   }
 
   private push(call: OpCall): void {
-    if (!call.outputs.some(({ dtype }) => isFloat(dtype))) return
+    if (!call.outputs.some(({ dtype }) => mayCarryGradient(dtype))) return
     const inputRows = call.inputs.map((input, index) =>
       passesGradient(call, index) ? (this.linkedRows(input) ?? this.primals.get(input)) : undefined,
     )

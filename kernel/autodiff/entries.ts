@@ -2,7 +2,7 @@
  * Where a tape keeps its entries. It holds no list of them: each hangs off its op's outputs, so an entry that no live
  * tensor can reach is left to the garbage collector, even while the tape is open.
  */
-import { isFloat } from '../../shared/dtype.ts'
+import { mayCarryGradient } from '../../shared/dtype.ts'
 import { hooks } from '../runtime/hooks.ts'
 import { addLink, findLink, type Link, type LinkOwner } from '../runtime/observers.ts'
 import type { OpCall } from '../runtime/op.ts'
@@ -91,7 +91,7 @@ export class Entries {
       return node
     })
     if (!isTracked) return false
-    const outputs = call.outputs.map((output) => (isFloat(output.dtype) ? this.newNode() : undefined))
+    const outputs = call.outputs.map((output) => (mayCarryGradient(output.dtype) ? this.newNode() : undefined))
     const entry: Entry = { call, order: this.count++, inputs, outputs }
     const holdsMuch = hooks.tracer === undefined && isHeavy(call)
     let isKept = false

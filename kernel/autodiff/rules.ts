@@ -1,5 +1,5 @@
 /** Applies an op's derivative rules to one call, and checks what they give. */
-import { isFloat } from '../../shared/dtype.ts'
+import { isFloat, mayCarryGradient } from '../../shared/dtype.ts'
 import { broadcastShapes, formatShape, sameShape } from '../../shared/shape.ts'
 import { addPresent, broadcastTo, sumTo, zerosLike } from '../ops/algebra.ts'
 import { Sum } from '../ops/reductions.ts'
@@ -27,7 +27,9 @@ export function passesGradient(call: OpCall, index: number): boolean {
   const { vjp } = call.op.definition
   if (vjp === null) return false
   const input = inputOf(call, index)
-  return typeof vjp === 'object' ? vjp[input.name] !== undefined : !input.host && isFloat(call.inputs[index].dtype)
+  return typeof vjp === 'object'
+    ? vjp[input.name] !== undefined
+    : !input.host && mayCarryGradient(call.inputs[index].dtype)
 }
 
 /** `broadcast` allows a result that broadcasting the expected shape could have given. */

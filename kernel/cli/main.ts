@@ -1,11 +1,17 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Command, InvalidArgumentError } from 'commander'
+import type { WorkerOptions } from '../devices/tensorflow/cluster/worker.ts'
 import { PACKAGE_ROOT } from '../runtime/package-root.ts'
 import { CommandError } from './command-error.ts'
 
 function parsePort(text: string): number {
   if (!/^\d{1,5}$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError('A port is from 0 to 65535.')
+  return Number(text)
+}
+
+function parseTaskIndex(text: string): number {
+  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('A task is a whole number, from 0.')
   return Number(text)
 }
 
@@ -49,6 +55,29 @@ export async function main(args: readonly string[]): Promise<void> {
         throw new CommandError(error.message)
       })
       console.log(`Installed the Jupyter kernel "tapescope" in ${folder}`)
+    })
+
+  program
+    .command('worker')
+    .description('start a TensorFlow worker, for tf.connectCluster')
+    .requiredOption('--cluster <spec.json>', 'the addresses of all tasks, as in { "worker": ["127.0.0.1:2222"] }')
+    .requiredOption('--job <name>', "this worker's job")
+    .requiredOption('--task <number>', "this worker's index in its job", parseTaskIndex)
+    .option(
+      '--listen-everywhere',
+      "listen on every interface, not only on the task's address; there is no authentication",
+    )
+    .action(async (options: WorkerOptions & { cluster: string }) => {
+      const { worker } = await import('./worker.ts')
+      await worker(options)
+    })
+
+  program
+    .command('doctor')
+    .description('report what is installed, and how to get what is missing')
+    .action(async () => {
+      const { doctor } = await import('./doctor.ts')
+      await doctor()
     })
 
   try {

@@ -1,24 +1,18 @@
 import { setFlagsFromString } from 'node:v8'
-import { runInNewContext } from 'node:vm'
+import { collectGarbage } from '../runtime/garbage.ts'
 
 /** Enough to make a collection worth its fixed cost, and little enough that the memory is still in the cache. */
 const BYTES_BETWEEN = 8 * 2 ** 20
 /** A step outlives the next one, and what survives two collections is kept until a full one. */
 const STEPS_BETWEEN = 3
 
-type Collect = (options: { type: 'minor' }) => void
+let isPrepared = false
 
-let collect: Collect | undefined
-
-function prepare(): Collect {
-  // The first steps are all kept, from which V8 would conclude that every op's objects live long, and make them in
-  // the old generation. Each step's tensors would then stay until a full collection.
+// The first steps are all kept, from which V8 would conclude that every op's objects live long, and make them in the
+// old generation. Each step's tensors would then stay until a full collection.
+function prepare(): void {
   setFlagsFromString('--no-allocation-site-pretenuring')
-  if (globalThis.gc !== undefined) return globalThis.gc as Collect
-  setFlagsFromString('--expose-gc')
-  const exposed = runInNewContext('globalThis.gc') as Collect | undefined
-  setFlagsFromString('--no-expose-gc')
-  return exposed ?? (() => {})
+  isPrepared = true
 }
 
 /**
@@ -31,10 +25,10 @@ export class Reclaimer {
 
   /** A step has ended that made tensors of this size. */
   stepEnded(bytes: number): void {
-    collect ??= prepare()
+    if (!isPrepared) prepare()
     this.bytes += bytes
     if (++this.steps < STEPS_BETWEEN || this.bytes < BYTES_BETWEEN) return
     this.bytes = this.steps = 0
-    collect({ type: 'minor' })
+    collectGarbage('minor')
   }
 }

@@ -47,10 +47,13 @@ function inHostMemory(contents: Contents): Storage | undefined {
   return contents.components === undefined ? contents.nearby() : inHostMemory(contents.components[0].contents)
 }
 
-/** Weights are not fetched from another device for this: there it is NaN, as for a step that was not measured. */
+/** Weights are not fetched for this. Unless their device can measure it, it is NaN, as for a step that was not measured. */
 function rmsOfChange({ dtype }: Variable, old: Contents, updated: Contents): number {
   const [before, after] = [inHostMemory(old), inHostMemory(updated)]
-  if (before === undefined || after === undefined) return NaN
+  if (before === undefined || after === undefined) {
+    const [from, to] = [old, updated].map((it) => (isHandle(it) ? (it.components?.[0].contents ?? it) : it))
+    return isHandle(from) && isHandle(to) ? Math.sqrt((to.squaredDistanceTo?.(from) ?? NaN) / to.length) : NaN
+  }
   const scratch = differences.get(dtype) ?? allocate(dtype, PIECE)
   differences.set(dtype, scratch)
   let total = 0

@@ -1,4 +1,4 @@
-import { DTYPES } from '../../shared/dtype.ts'
+import { DTYPES, RECORDED_DTYPES } from '../../shared/dtype.ts'
 import { NONE, Origin, type Site, type ValueTable } from '../../shared/recording/format.ts'
 import { summarizeNumber, type Summary } from '../../shared/recording/summary.ts'
 import type { Shape } from '../../shared/shape.ts'
@@ -83,7 +83,7 @@ export class ValueIndex {
       isEarlier: isNew || provenance === undefined ? 0 : 1,
       variable: tensor.owner?.serial ?? NONE,
       site: this.site(provenance?.site),
-      dtype: DTYPES.indexOf(tensor.dtype),
+      dtype: RECORDED_DTYPES.indexOf(tensor.dtype),
       shape: this.shapes.indexOf(tensor.dims.length === 0 ? '' : tensor.dims.join(), () => tensor.dims),
       device: this.string(tensor.home.name),
     })

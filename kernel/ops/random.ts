@@ -14,7 +14,7 @@ type Seeds = { seed: number; seed2: number }
 const SEEDS = { seed: { type: 'int', default: 0 }, seed2: { type: 'int', default: 0 } } as const
 const RANDOM = { stateful: true, vjp: null }
 
-function streamOf({ seed, seed2 }: Seeds): number[] {
+export function streamOf({ seed, seed2 }: Seeds): number[] {
   const { key, stream } = seed === 0 && seed2 === 0 ? nextStream() : seededStream(seed, seed2)
   return [key, stream]
 }

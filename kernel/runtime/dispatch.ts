@@ -1,5 +1,6 @@
 import { performance } from 'node:perf_hooks'
 import { shortDeviceName } from '../../shared/device-name.ts'
+import { isDType } from '../../shared/dtype.ts'
 import { TICKS_PER_MS } from '../../shared/recording/format.ts'
 import { Reason } from '../../shared/recording/placement.ts'
 import type { Device } from './device.ts'
@@ -39,6 +40,11 @@ export function copyTo(device: Device, tensor: Tensor, reason: Reason): Tensor {
   return onDevice(device, () => apply(copyOp!, [tensor]), reason)
 }
 
+/** A tensor of a dtype that only another engine has is that engine's to move. */
+function needsCopy(op: Op, input: Tensor, index: number, count: number): boolean {
+  return op !== copyOp && isDType(input.dtype) && !isHostInput(op, index, count)
+}
+
 function isHostInput(op: Op, index: number, count: number): boolean {
   return op.inputs[declaredIndex(op, index, count)].host === true
 }
@@ -67,7 +73,8 @@ function placementOf(op: Op, inputs: readonly Tensor[]): Placement {
     const { home } = inputs[index]
     if (home !== scoped.device && home.claims !== undefined) isPlain = false
   }
-  return isPlain ? scoped : placementAmongOverlays(op, inputs, scoped)
+  const placement = isPlain ? scoped : placementAmongOverlays(op, inputs, scoped)
+  return op.definition.foreign?.place(inputs, placement) ?? placement
 }
 
 /** The inputs as the op takes them: on its device and, if anyone will keep them, with variables read. */
@@ -75,7 +82,7 @@ function prepareInputs(op: Op, given: readonly Tensor[], device: Device, isKept:
   let inputs: Tensor[] | undefined
   for (let index = 0; index < given.length; index++) {
     let input = isKept ? settled(given[index]) : given[index]
-    if (input.home !== device && op !== copyOp && !device.claims && !isHostInput(op, index, given.length)) {
+    if (input.home !== device && !device.claims && needsCopy(op, input, index, given.length)) {
       // Identity is how TensorFlow's programs ask for a copy.
       const isAskedFor = op.name === 'Identity'
       if (!isAskedFor) allowImplicitCopy(op.name, index, input, device)

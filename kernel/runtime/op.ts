@@ -3,6 +3,8 @@ import type { OpFormula } from '../../shared/formula.ts'
 import type { Reason } from '../../shared/recording/placement.ts'
 import type { Shape } from '../../shared/shape.ts'
 import type { Device } from './device.ts'
+import type { Placement } from './placement.ts'
+import type { AttrValue } from './protos/schema.ts'
 import type { Tensor } from './tensor.ts'
 
 /** An op's attrs by name, with defaults filled in. */
@@ -80,6 +82,36 @@ export type LateCompute<A extends Attrs = Attrs> = (
   signal: AbortSignal,
 ) => Tensor[] | Promise<Tensor[]>
 
+export interface ArgumentInfo {
+  readonly name: string
+  /** A dtype, or the name of the attr that holds it. */
+  readonly type: string
+  /** For a list of tensors, the name of the attr that counts them. */
+  readonly count?: string
+}
+
+export interface AttrInfo {
+  readonly name: string
+  readonly type: AttrKind | 'shape' | 'tensor' | 'func' | `list(${string})`
+  readonly default?: unknown
+  readonly allowed?: readonly unknown[]
+  /** The inputs decide this attr, so it need not be passed. */
+  readonly inferred: boolean
+}
+
+/** Stands in for the signature of an op that only another engine has. That engine checks each call itself. @internal */
+export interface ForeignOp {
+  describe(): { inputs: ArgumentInfo[]; outputs: ArgumentInfo[]; attrs: AttrInfo[] }
+  /** Where the op runs, given where a built-in one would. */
+  place(inputs: readonly Tensor[], scoped: Placement): Placement
+  /** From a string, bytes, or nested arrays of them. */
+  stringTensor(value: unknown): Tensor
+  /** A graph node's attrs in the form that `dispatch` takes. */
+  attrsFrom(encoded: Readonly<Record<string, AttrValue>>): Attrs
+  /** The dtype of each flattened output, given all the attrs. It need not be one of ours. */
+  outputTypes(attrs: Attrs): string[]
+}
+
 /** Everything that the runtime knows about an op. */
 export interface OpDefinition<A extends Attrs = Attrs> {
   /** The raw name, as `tf.execute` takes it. */
@@ -93,6 +125,8 @@ export interface OpDefinition<A extends Attrs = Attrs> {
   readonly shape: (inputs: readonly Tensor[], attrs: A) => readonly Shape[]
   /** False if `shape` is only a stand-in, and shapes are known once the op has run. @internal */
   readonly hasShapeRule?: boolean
+  /** @internal */
+  readonly foreign?: ForeignOp
   /**
    * Writes every element of the outputs. `'view'` means that the output has the first input's elements, and `compute`
    * makes its outputs itself. `late` may stand beside it if the shape rule holds for them.

@@ -54,8 +54,12 @@ export function defineOp<A extends Attrs = Record<never, never>>(
   return op
 }
 
-export function findOp(name: string): Op | undefined {
-  return ops.get(name)
+/** Another engine's ops. It is too slow to start before one of them is wanted. */
+export interface OpProvider {
+  find(name: string): Op | undefined
+  names(): string[]
+  /** A sentence on how to get its ops, if they are not there. */
+  hint(): string | undefined
 }
 
 /** Has `op` answer to its name while `body` runs, even if it is one of the runtime's own that are not listed. */
@@ -71,6 +75,18 @@ export function listingOp<T>(op: Op, body: () => T): T {
   }
 }
 
+export let opProvider: OpProvider | undefined
+
+export function setOpProvider(provider: OpProvider): void {
+  opProvider = provider
+}
+
+/** A registered op comes before another engine's of the same name. */
+export function findOp(name: string): Op | undefined {
+  return ops.get(name) ?? opProvider?.find(name)
+}
+
+/** The registered ops. */
 export function allOps(): Op[] {
   return [...ops.values()]
 }

@@ -40,7 +40,8 @@ function attrValue(name: string, spec: AttrSpec, value: unknown): unknown {
 
 /** The declared attrs of a call, checked and with defaults filled in. */
 export function resolveAttrs(op: Op, given: Attrs | undefined): Attrs {
-  const specs = op.definition.attrs
+  const { attrs: specs, foreign } = op.definition
+  if (foreign !== undefined) return { ...given }
   if ((given === undefined || specs === undefined) && op.defaults !== undefined) return op.defaults
   const attrs: Record<string, unknown> = {}
   for (const name in specs) attrs[name] = attrValue(name, specs[name], given?.[name])
@@ -63,6 +64,10 @@ function arityError(op: Op, count: number): TapescopeError {
 /** Checks the number of inputs and their dtypes. Dtypes are never promoted here. */
 export function checkInputs(op: Op, inputs: readonly Tensor[]): void {
   const count = inputs.length
+  if (op.definition.foreign !== undefined) {
+    if (op.listAt < 0 && count !== op.inputs.length) throw arityError(op, count)
+    return
+  }
   if (op.listAt < 0 ? count !== op.inputs.length : count < op.inputs.length) throw arityError(op, count)
   for (let index = 0; index < count; index++) {
     const spec = op.inputs[declaredIndex(op, index, count)]
@@ -76,6 +81,7 @@ export function checkInputs(op: Op, inputs: readonly Tensor[]): void {
       )
     }
     if (dtype !== spec.allowed[0] && !spec.allowed.includes(dtype)) {
+      if (!isDType(dtype)) throw invalid(`only tf.execute takes ${String(dtype)} tensors, which are TensorFlow's own.`)
       throw invalid(
         `input ${spec.name} cannot be ${dtype}; it takes ${spec.allowed.join(', ')}. ` +
           `Convert it, as with cast('${spec.allowed[0]}').`,
@@ -92,6 +98,7 @@ export function dtypeOf(op: Op, spec: ResolvedArgument, inputs: readonly Tensor[
 
 /** Refuses attrs that the op does not have, and type and count attrs that contradict the inputs. */
 export function checkInferredAttrs(op: Op, inputs: readonly Tensor[], given: Attrs): void {
+  if (op.definition.foreign !== undefined) return
   for (const [name, value] of Object.entries(given)) {
     if (value === undefined || Object.hasOwn(op.definition.attrs ?? {}, name)) continue
     const typed = op.inputs.find((input) => input.type === name && input.typeSource >= 0)

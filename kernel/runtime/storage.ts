@@ -17,7 +17,7 @@ const MAX_SLAB_CUT = 512
 let slab = new ArrayBuffer(SLAB_BYTES)
 let slabUsed = 0
 
-function view(dtype: DType, buffer: ArrayBufferLike, offset: number, length: number): Storage {
+export function viewAs(dtype: DType, buffer: ArrayBufferLike, offset: number, length: number): Storage {
   switch (dtype) {
     case 'float32':
       return new Float32Array(buffer, offset, length)
@@ -34,6 +34,10 @@ function view(dtype: DType, buffer: ArrayBufferLike, offset: number, length: num
     case 'bfloat16':
       return new Uint16Array(buffer, offset, length)
   }
+}
+
+export function bytesOf(storage: Storage): Uint8Array {
+  return new Uint8Array(storage.buffer, storage.byteOffset, storage.byteLength)
 }
 
 function exhausted(dtype: DType, length: number, reason: string): TapescopeError {
@@ -73,11 +77,11 @@ export function allocate(dtype: DType, length: number): Storage {
     }
     const offset = slabUsed
     slabUsed += (bytes + 7) & ~7
-    return view(dtype, slab, offset, length)
+    return viewAs(dtype, slab, offset, length)
   }
   checkAllocation(dtype, length)
   try {
-    return view(dtype, Buffer.allocUnsafeSlow(bytes).buffer, 0, length)
+    return viewAs(dtype, Buffer.allocUnsafeSlow(bytes).buffer, 0, length)
   } catch {
     throw exhausted(dtype, length, 'more than the system can give now')
   }

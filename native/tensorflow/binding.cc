@@ -84,17 +84,6 @@ Napi::Value takeCollected(const Napi::CallbackInfo& info) {
   return ids;
 }
 
-// → the watched objects that are still there.
-Napi::Value listWatched(const Napi::CallbackInfo& info) {
-  Napi::Array objects = Napi::Array::New(info.Env());
-  for (const Watched& watched : *info.Env().GetInstanceData<WatchList>()) {
-    napi_value object = nullptr;
-    napi_get_reference_value(info.Env(), watched.object, &object);
-    if (object != nullptr) objects.Set(objects.Length(), object);
-  }
-  return objects;
-}
-
 #ifndef _WIN32
 // An array of strings in the form that execve takes.
 struct CStrings {
@@ -125,7 +114,6 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   exports.Set("waitForInput", Napi::Function::New(env, waitForInput));
   exports.Set("watch", Napi::Function::New(env, watch));
   exports.Set("takeCollected", Napi::Function::New(env, takeCollected));
-  exports.Set("listWatched", Napi::Function::New(env, listWatched));
 #ifndef _WIN32
   exports.Set("replaceProcess", Napi::Function::New(env, replaceProcess));
 #endif

@@ -23,7 +23,7 @@
       'target_name': 'host',
       'type': 'executable',
       'variables': {'win_delay_load_hook': 'false'},
-      'sources': ['c_api.cc', 'commands.cc', 'listening.cc', 'main.cc', 'requests.cc', 'tensors.cc'],
+      'sources': ['c_api.cc', 'commands.cc', 'listening.cc', 'logging.cc', 'main.cc', 'requests.cc', 'tensors.cc'],
       # -rdynamic lets libraries see the bind and listen of listening.cc.
       'conditions': [['OS=="linux"', {'ldflags': ['-rdynamic'], 'libraries': ['-ldl']}]],
     },

@@ -37,7 +37,8 @@ template <class Function>
 void bindFunction(void* library, const char* name, Function& function) {
   function = reinterpret_cast<Function>(findSymbol(library, name));
   if (function == nullptr) {
-    throw Failure{kFailedPrecondition, std::string("it has no function ") + name + ", so it is too old or not TensorFlow"};
+    throw Failure{kFailedPrecondition,
+                  std::string("it has no function ") + name + ", so it is too old or not TensorFlow"};
   }
 }
 

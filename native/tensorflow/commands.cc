@@ -110,17 +110,25 @@ Owned<TFE_Op> readOp(Reader& request) {
     TFE_OpSetAttrValueProto(op.get(), name.c_str(), value.data(), value.size(), status);
     status.check();
   }
+  return op;
+}
+
+std::vector<Handle> addInputs(Reader& request, TFE_Op* op) {
+  const Status status;
+  std::vector<Handle> inputs;
   for (int64_t left = request.number(); left > 0; --left) {
     const int64_t id = request.number();
-    const Handle input = id == 0 ? readTensor(request) : handleOf(id);
-    TFE_OpAddInput(op.get(), input.get(), status);
+    inputs.push_back(id == 0 ? readTensor(request) : handleOf(id));
+    TFE_OpAddInput(op, inputs.back().get(), status);
     status.check();
   }
-  return op;
+  return inputs;
 }
 
 void execute(int64_t requestId, Reader& request, Reply& reply) {
   const Owned<TFE_Op> op = readOp(request);
+  // An input that nobody else holds may be overwritten by the kernel, and MaxPoolGradGrad does so before reading it.
+  const std::vector<Handle> inputs = addInputs(request, op.get());
   const int64_t firstId = request.number();
   std::vector<TFE_TensorHandle*> results(static_cast<size_t>(request.number()));
   const Status status;

@@ -1,5 +1,6 @@
 // TensorFlow's server listens on every interface, whatever address its task has, and has no setting for that. On Linux
-// a program's own `bind` and `listen` come before the C library's for every library that it loads, so this one has both.
+// a program's own `bind` and `listen` come before the C library's for every library that it loads, so this one has
+// both.
 #pragma once
 
 #include <string>

@@ -10,6 +10,7 @@
 #include "c_api.h"
 #include "failure.h"
 #include "listening.h"
+#include "logging.h"
 #include "requests.h"
 
 namespace tapescope::tensorflow {
@@ -43,6 +44,7 @@ void work(const char* library, const std::string& definition, const char* addres
 
 int main(int count, char** arguments) {
   using namespace tapescope::tensorflow;
+  filterLog();
   if (count != 5) {
     // A terminal sends Ctrl-C to the whole group, and Node may mean to go on with its tensors.
     std::signal(SIGINT, SIG_IGN);

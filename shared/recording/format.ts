@@ -57,7 +57,7 @@ export interface ValueTable extends Columns<
   /** In `strings`, or NONE. */
   | 'name'
   | 'site'
-  /** In `DTYPES`. */
+  /** In `RECORDED_DTYPES`. */
   | 'dtype'
   | 'shape'
   /** The full name, in `strings`. */

@@ -1,4 +1,4 @@
-import { DTYPES, SHORT_DTYPE_NAMES } from '../dtype.ts'
+import { RECORDED_DTYPES, shortNameOf } from '../dtype.ts'
 import { formatShape, type Shape } from '../shape.ts'
 import { listAt, NONE, type OpType, Origin, type Pass, type Recording, type Site } from './format.ts'
 import { buildGraph, type ValueGraph } from './graph.ts'
@@ -130,7 +130,7 @@ export class History {
 
   /** As in `f32[2,3]`. */
   typeOf(value: number): string {
-    return SHORT_DTYPE_NAMES[DTYPES[this.recording.values.dtype[value]]] + formatShape(this.shapeOf(value))
+    return shortNameOf(RECORDED_DTYPES[this.recording.values.dtype[value]]) + formatShape(this.shapeOf(value))
   }
 
   /** As in `CPU:1`. A device of another process keeps its job and task. */

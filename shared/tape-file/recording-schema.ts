@@ -1,6 +1,6 @@
 // What version 1 accepts as a recording. A field that is added later must be optional here, with a default.
 import { z } from 'zod'
-import { DTYPES } from '../dtype.ts'
+import { RECORDED_DTYPES } from '../dtype.ts'
 import { listAt, type Lists, NONE, Origin, Phase, type Recording } from '../recording/format.ts'
 import { sizeOf } from '../shape.ts'
 
@@ -135,7 +135,7 @@ function strayColumn(recording: Recording): string | undefined {
       variable: any,
       name: orNone(text),
       site,
-      dtype: row(DTYPES),
+      dtype: row(RECORDED_DTYPES),
       shape: row(recording.shapes),
       device: text,
     }) ??

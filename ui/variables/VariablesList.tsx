@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useState } from 'react'
 import type { LiveTensor, LiveTensors } from '../../shared/breakpoints/messages.ts'
-import { SHORT_DTYPE_NAMES } from '../../shared/dtype.ts'
+import { shortNameOf } from '../../shared/dtype.ts'
 import { formatShape } from '../../shared/shape.ts'
 import { shortDevice } from '../breakpoints/wording.ts'
 import { onMessage, send } from '../connection/socket.ts'
@@ -46,7 +46,7 @@ function Row({ row }: { row: LiveTensor }): ReactNode {
         <button title={row.path}>{row.path}</button>
       </td>
       <td className="is-muted">{row.kind}</td>
-      <td className="is-code">{SHORT_DTYPE_NAMES[row.dtype] + formatShape(row.shape)}</td>
+      <td className="is-code">{shortNameOf(row.dtype) + formatShape(row.shape)}</td>
       <td className="is-code">{shortDevice(row.device)}</td>
       <td className="is-code" title={row.sharesWith && `The same elements as ${row.sharesWith}`}>
         {row.sharesWith !== undefined && <span className="is-muted">shared · </span>}

@@ -4,11 +4,9 @@ import { formatShape, type Shape, sizeOf } from '../../../shared/shape.ts'
 import { MAX_RANK } from '../device.ts'
 import { TapescopeError } from '../errors.ts'
 import type { Operand } from '../native/launch.ts'
-import { allocate, checkAllocation, type Storage } from '../storage.ts'
+import { allocate, bytesOf, checkAllocation } from '../storage.ts'
 import type { TensorProto } from './schema.ts'
 import { dataTypeName, dtypeFromProto, dtypeToProto, shapeFromProto, shapeToProto } from './types.ts'
-
-const bytesOf = (storage: Storage): Uint8Array => new Uint8Array(storage.buffer, storage.byteOffset, storage.byteLength)
 
 /** The elements that are written out one by one. Halves are their 16 bits. */
 function listedValues(proto: TensorProto, dtype: DType): readonly (number | boolean | string)[] {

@@ -13,6 +13,11 @@ export function dataTypeName(type: number = 0): string {
   return DATA_TYPES[type] ?? `type ${type}`
 }
 
+/** -1 for an unknown name. */
+export function dataTypeNumber(name: string): number {
+  return DATA_TYPES.indexOf(name)
+}
+
 export function dtypeFromProto(type: number | undefined): DType | undefined {
   const name = dataTypeName(type)
   return isDType(name) ? name : undefined

@@ -1,4 +1,4 @@
-import { SHORT_DTYPE_NAMES } from '../../../shared/dtype.ts'
+import { shortNameOf } from '../../../shared/dtype.ts'
 import { briefNumber } from '../../../shared/notebook/displays.ts'
 import { type GraphDisplay, type GraphNode, MAX_GRAPH_NODES } from '../../../shared/notebook/graph-display.ts'
 import { isAllFinite, rmsOf, type Summary } from '../../../shared/recording/summary.ts'
@@ -48,7 +48,7 @@ export function describeGraph(target: Tensor, { calls, makers, lost }: Ancestry)
       name: provenanceOf(tensor)?.name ?? `t${++unnamed}`,
       maker: makers.get(tensor.id)?.op.name ?? (tensor.owner ? 'Variable' : isLost ? 'Earlier' : 'Data'),
       operands: all.length > operands.length ? [...operands, '…'] : operands,
-      type: SHORT_DTYPE_NAMES[tensor.dtype] + formatShape(tensor.dims),
+      type: shortNameOf(tensor.dtype) + formatShape(tensor.dims),
       value: brief(summary, 'value'),
       ...(gradient && { gradient: brief(gradient, 'gradient') }),
       isFinite: isAllFinite(summary),

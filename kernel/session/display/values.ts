@@ -1,6 +1,6 @@
 // Showing a value is not a read-out: it goes around `item()` and `dataSync()`, which tell the recorder.
 import { inspect, type InspectOptionsStylized } from 'node:util'
-import { SHORT_DTYPE_NAMES } from '../../../shared/dtype.ts'
+import { isDType, shortNameOf } from '../../../shared/dtype.ts'
 import { briefNumber, TENSOR_MIME, type TensorDisplay } from '../../../shared/notebook/displays.ts'
 import { clipText, type RichOutput } from '../../../shared/notebook/outputs.ts'
 import { formatShape, sizeOf } from '../../../shared/shape.ts'
@@ -22,6 +22,7 @@ const NESTED_PREVIEW_ELEMENTS = 6
 /** The first elements on one line, nested as the tensor is. */
 function previewOf(tensor: Tensor, limit: number): string {
   const { dims, dtype } = tensor
+  if (!isDType(dtype)) return tensor.summary()
   const storage = tensor.storage.subarray(0, limit)
   const values = valuesOf({ dtype, dims: [storage.length], storage })
   const format = (axis: number, offset: number): string => {
@@ -65,7 +66,7 @@ function describeTensor(tensor: Tensor): TensorDisplay {
 function inspectBriefly(tensor: Tensor, options: InspectOptionsStylized): string {
   const preview = previewOf(tensor, NESTED_PREVIEW_ELEMENTS)
   if (tensor.rank === 0) return options.stylize(preview, 'number')
-  return `${options.stylize(SHORT_DTYPE_NAMES[tensor.dtype] + formatShape(tensor.dims), 'undefined')} ${preview}`
+  return `${options.stylize(shortNameOf(tensor.dtype) + formatShape(tensor.dims), 'undefined')} ${preview}`
 }
 
 /** Tensors inside other values take one line each. `console.log` keeps their full form, as it has outside a cell. */
@@ -94,6 +95,7 @@ function cellText(value: unknown): string {
 
 /** `display` shows a string as it is, and a result has quotes. Only the console has colours: a cell's text is saved. */
 export function describe(value: unknown, place: 'display' | 'cell' | 'console'): Description {
+  if (value instanceof Tensor && !isDType(value.dtype)) return { data: { 'text/plain': value.toString() } }
   if (value instanceof Tensor) {
     const data = { [TENSOR_MIME]: { ...describeTensor(value), ...heatmapOf(value) }, 'text/plain': value.toString() }
     return { data, transient: { tensorId: value.id } }

@@ -73,7 +73,7 @@ function summed({ history, graph }: Subject, by: 'time' | 'memory'): Colouring {
   history.graph.values.forEach((value, node) => {
     const op = values.producer[value]
     if (ticks === undefined) {
-      totals[graph.shownAs[node]] += sizes[values.shape[value]] * BYTES_PER_ELEMENT[DTYPES[values.dtype[value]]]
+      totals[graph.shownAs[node]] += sizes[values.shape[value]] * (BYTES_PER_ELEMENT[DTYPES[values.dtype[value]]] ?? 0)
     } else if (history.graph.isDrawn[op]) {
       totals[graph.shownAs[node]] += ticks[op]
       // An op with several outputs counts once.

@@ -1,0 +1,36 @@
+import type { Collective, Device, DeviceHealth } from '../../../runtime/device.ts'
+import { TapescopeError } from '../../../runtime/errors.ts'
+import type { Tensor } from '../../../runtime/tensor.ts'
+import { TensorFlowDevice } from '../device.ts'
+import { literalOf } from '../elements.ts'
+import type { TensorFlowHandle } from '../handle.ts'
+import { runCollective } from './collectives.ts'
+import type { RemoteTask } from './remote-task.ts'
+
+/** A device of a worker. */
+export class RemoteDevice extends TensorFlowDevice<RemoteTask> {
+  health(): DeviceHealth {
+    return this.task.health()
+  }
+
+  collective(exchange: Collective, devices: readonly Device[], tensors: readonly Tensor[]): Tensor[] | undefined {
+    return devices.every((it) => it instanceof RemoteDevice) ? runCollective(exchange, devices, tensors) : undefined
+  }
+
+  /** Throws the error that any op here would. */
+  assertAlive(): void {
+    this.run('NoOp', [])
+  }
+
+  /** Workers copy between themselves. If they cannot reach each other, as just after a restart, it goes through here. */
+  protected override receive(tensor: Tensor): TensorFlowHandle {
+    try {
+      return super.receive(tensor)
+    } catch (error) {
+      const isBetweenWorkers = tensor.home instanceof RemoteDevice && tensor.home.task !== this.task
+      if (!isBetweenWorkers || !(error instanceof TapescopeError) || error.code !== 'UNAVAILABLE') throw error
+      this.assertAlive()
+      return this.run('Identity', [literalOf(tensor)])[0]
+    }
+  }
+}
