@@ -107,13 +107,24 @@ export function compileKernel() {
   })
 }
 
-/** Loading the addon builds it if it is stale. The build reports its own progress, and why it failed. */
+/**
+ * Loads a module of the kernel in a new process, and says whether that worked. A build reports its own progress there.
+ * @param {string} path
+ * @param {string} [use] the source of a function that is given the module
+ */
+function loads(path, use = '() => {}') {
+  const url = JSON.stringify(pathToFileURL(join(DIST, path)).href)
+  const script = `import(${url}).then(${use}).catch((error) => { console.error(error.message); process.exit(1) })`
+  return spawnSync(process.execPath, ['--eval', script], { stdio: ['ignore', 2, 2] }).status === 0
+}
+
+/** Loading the addon builds it if it is stale. */
 export function buildAddon() {
-  const loader = JSON.stringify(pathToFileURL(join(DIST, 'kernel/runtime/native/addon.js')).href)
-  const script = `import(${loader}).catch((error) => { console.error(error.message); process.exit(1) })`
-  if (spawnSync(process.execPath, ['--eval', script], { stdio: ['ignore', 2, 2] }).status !== 0) {
+  if (!loads('kernel/runtime/native/addon.js')) {
     throw new SetupError('Tapescope cannot run without its native engine. Mend the cause above, then try again.')
   }
+  // Otherwise the first op on TensorFlow would wait for this. The rest works without it, so it may fail.
+  if (process.env.TAPESCOPE_LIBTENSORFLOW) loads('kernel/devices/tensorflow/link.js', '({ link }) => link()')
 }
 
 function bundleUi() {
