@@ -3,6 +3,7 @@ import { sizeOf, stridesOf } from '../../shared/shape.ts'
 import { cast } from '../ops/algebra.ts'
 import { unobserved } from '../runtime/dispatch.ts'
 import { describeValue, invalid, TapescopeError } from '../runtime/errors.ts'
+import { hooks } from '../runtime/hooks.ts'
 import { encode, leaf } from '../runtime/leaves.ts'
 import { recordDraws, replayDraws } from '../runtime/random.ts'
 import { assertTensor, type Tensor } from '../runtime/tensor.ts'
@@ -124,7 +125,7 @@ export function checkGradients(
     unconnected: 'zero',
   })
 
-  return unobserved(() => {
+  const check = unobserved((): GradientCheck => {
     const points = widened(evaluate, aliases)
     const epsilonOf = (tensors: Tensor[]): number => Math.max(...tensors.map(({ dtype }) => EPSILON[dtype] ?? 0))
     const coarsest = [...points, evaluate(points)].reduce((a, b) => (epsilonOf([b]) > epsilonOf([a]) ? b : a))
@@ -156,4 +157,6 @@ export function checkGradients(
     })
     return { ok: maxError <= tolerance, maxError, tolerance, dtype: coarsest.dtype, checked, worst }
   })
+  if (!check.ok) hooks.recorder?.mismatched?.({ ...check, givenTolerance: options.tolerance })
+  return check
 }

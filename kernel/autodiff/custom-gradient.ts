@@ -54,9 +54,13 @@ function claim(
   variables: readonly Variable[],
   results: readonly Tensor[],
   backward: Backward,
+  forward?: (...inputs: Tensor[]) => Tensor,
 ): Tensor[] {
   // Not enumerable, so that whoever lists the attrs finds only data.
-  const attrs = Object.defineProperty({}, 'backward', { value: backward })
+  const attrs = Object.defineProperties(
+    {},
+    { backward: { value: backward }, forward: { value: forward }, arity: { value: inputs.length } },
+  )
   return announceClaim(op, [...inputs, ...variables.map(readVariable)], results, attrs)
 }
 
@@ -123,7 +127,7 @@ export function customGrad<Value extends Tensor = Tensor>(
   f: { bivariant(...inputs: (Tensor | GradSaveFunc)[]): CustomGradient<Value> }['bivariant'],
 ): (...inputs: Tensor[]) => Value {
   if (typeof f !== 'function') throw invalid(`tf.customGrad takes a function, but got ${describeValue(f)}.`)
-  return (...given) => {
+  return function forward(...given): Value {
     for (const input of given) assertTensor(input, 'Each argument of a function made by tf.customGrad')
     const inputs = given.map(settled)
     let saved: Tensor[] = []
@@ -156,7 +160,7 @@ export function customGrad<Value extends Tensor = Tensor>(
           )
         : []),
     ]
-    return claim(CustomGradient, inputs, variables, [value], backward)[0] as Value
+    return claim(CustomGradient, inputs, variables, [value], backward, forward)[0] as Value
   }
 }
 

@@ -4,6 +4,7 @@ import { formatShape } from '../../shared/shape.ts'
 import { Identity } from '../ops/identity.ts'
 import { apply } from '../runtime/dispatch.ts'
 import { describeValue, invalid, type TapescopeError } from '../runtime/errors.ts'
+import { hooks } from '../runtime/hooks.ts'
 import { onDevice } from '../runtime/placement.ts'
 import { assertTensor, type Tensor, typeOf } from '../runtime/tensor.ts'
 import { Variable } from '../runtime/variable.ts'
@@ -12,6 +13,8 @@ import { GradientTape } from './tape.ts'
 
 /** The error for a gradient that has to exist, and does not. `what` names the source, as in "argument 0". */
 export function disconnectedError(what: string): TapescopeError {
+  const explanation = hooks.recorder?.explainNulls?.()
+  if (explanation !== undefined) return invalid(`There is no gradient for ${what}.\n${explanation}`)
   return invalid(
     `There is no gradient for ${what}: no differentiable path leads from there to the result. Run every op on the ` +
       'path inside the function, and look for item(), dataSync(), argMax, an integer cast or an assignment along it.',
@@ -135,6 +138,7 @@ export function hessian(f: (x: Tensor) => Tensor): (x: Tensor) => Tensor {
   checkFunction('tf.hessian', f)
   return (x) => {
     const outer = new GradientTape({ watchAccessedVariables: false })
+    outer.expectsNull = true
     const [alias] = watchAliases('tf.hessian', outer, [x])
     const {
       value,

@@ -13,7 +13,7 @@ import type { OpCall } from '../runtime/op.ts'
 import { onDevice } from '../runtime/placement.ts'
 import { runSynchronously } from '../runtime/scope.ts'
 import { checkAllocation } from '../runtime/storage.ts'
-import { assertTensor, type Tensor, typeOf } from '../runtime/tensor.ts'
+import { assertTensor, nextTensorId, type Tensor, typeOf } from '../runtime/tensor.ts'
 import { Variable } from '../runtime/variable.ts'
 import { planBackward, runBackward } from './backward.ts'
 import { Entries } from './entries.ts'
@@ -85,7 +85,14 @@ export class GradientTape {
   readonly kind = 'tape'
   readonly name: string | undefined
   readonly persistent: boolean
-  private readonly watchesVariables: boolean
+  /** @internal */
+  readonly watchesVariables: boolean
+  /** @internal */
+  resetAt: number = 0
+  /** @internal */
+  expectsNull: boolean = false
+  /** What `watchedVariables` last gave. */
+  private listed: unknown
   private entries = new Entries()
   /** The variables that were watched when a one-shot tape answered, and undefined until then. */
   private spent: Variable[] | undefined
@@ -146,13 +153,14 @@ export class GradientTape {
     this.checkOpen('reset')
     this.entries.expire()
     this.entries = new Entries()
+    this.resetAt = nextTensorId()
     this.spent = undefined
   }
 
   /** The variables that the tape watches, in the order in which they were made. */
   watchedVariables(): Variable[] {
     const variables = this.spent ?? this.entries.watchedTensors().filter((tensor) => tensor instanceof Variable)
-    return variables.toSorted((a, b) => a.serial - b.serial)
+    return (this.listed = variables.toSorted((a, b) => a.serial - b.serial))
   }
 
   /** The gradient of the sum of the targets by each source, in the sources' structure. */
@@ -181,7 +189,7 @@ export class GradientTape {
     checkOptions('tape.jacobian', options, ['unconnected'])
     assertTensor(target, 'The target of a jacobian')
     const fillsZeros = wantsZeros(options)
-    return unflatten(sources, this.jacobians(this.request([target], sources), 0, fillsZeros)) as Gradients<
+    return unflatten(sources, this.jacobians(this.request([target], sources, true), 0, fillsZeros)) as Gradients<
       Sources,
       Choice
     >
@@ -200,7 +208,7 @@ export class GradientTape {
           `${formatShape(target.dims)} and ${formatShape(source.dims)}. Without a batch axis, use jacobian.`,
       )
     }
-    return this.jacobians(this.request([target], source), 1, true)[0]!
+    return this.jacobians(this.request([target], source, true), 1, true)[0]!
   }
 
   /** One backward pass for each element of a row of the target, whose first `batchAxes` axes count the rows. */
@@ -227,10 +235,17 @@ export class GradientTape {
     })
   }
 
-  private request(targets: readonly Tensor[], sources: TensorStructure): GradientRequest {
+  private request(targets: readonly Tensor[], sources: TensorStructure, isJacobian: boolean = false): GradientRequest {
     const { tensors, names } = flatten(sources, 'A source')
     for (const { home } of targets) home.spread?.checkScope('The target of the gradient')
-    return { tape: this, targets, sources: tensors, sourceNames: names }
+    return {
+      tape: this,
+      targets,
+      sources: tensors,
+      sourceNames: names,
+      isImplicit: sources === this.listed,
+      isJacobian,
+    }
   }
 
   /** Runs the passes of one request. A one-shot tape records none of their ops, and is spent afterwards. */

@@ -1,9 +1,11 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Command, InvalidArgumentError } from 'commander'
+import { FINDING_KINDS, type FindingKind, isFindingKind } from '../../shared/findings/finding.ts'
 import type { WorkerOptions } from '../devices/tensorflow/cluster/worker.ts'
 import { PACKAGE_ROOT } from '../runtime/package-root.ts'
 import { CommandError } from './command-error.ts'
+import type { RunOptions } from './run.ts'
 
 function parsePort(text: string): number {
   if (!/^\d{1,5}$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError('A port is from 0 to 65535.')
@@ -13,6 +15,12 @@ function parsePort(text: string): number {
 function parseTaskIndex(text: string): number {
   if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('A task is a whole number, from 0.')
   return Number(text)
+}
+
+function parseKinds(text: string, earlier: readonly FindingKind[] = []): FindingKind[] {
+  const kinds = text.split(',').map((kind) => kind.trim())
+  if (!kinds.every(isFindingKind)) throw new InvalidArgumentError(`The kinds are ${FINDING_KINDS.join(', ')}.`)
+  return [...earlier, ...kinds]
 }
 
 /** Runs the `tapescope` command. Each subcommand loads its own modules, so the server never loads the runtime. */
@@ -35,10 +43,13 @@ export async function main(args: readonly string[]): Promise<void> {
 
   program
     .command('run')
-    .description('run a .ts, .js or .ipynb file and print its output')
+    .description('run a .ts, .js or .ipynb file, and print its output and then the findings')
     .argument('<file>')
+    .option('--report <out.json>', 'write the findings as JSON, even after an uncaught error')
+    .option('--check', 'exit with status 2 if there is any finding')
+    .option('--ignore <kinds>', 'leave out findings of these kinds, separated by commas', parseKinds)
     .option('--tape <out.tape>', 'save the recording, even after an uncaught error')
-    .action(async (file: string, options: { tape?: string }) => {
+    .action(async (file: string, options: RunOptions) => {
       const { run } = await import('./run.ts')
       await run(file, options)
     })

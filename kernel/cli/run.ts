@@ -1,12 +1,24 @@
 import { realpathSync, statSync } from 'node:fs'
 import { dirname } from 'node:path'
+import type { FindingKind } from '../../shared/findings/finding.ts'
 import { foreignLanguageOf, type Notebook } from '../../shared/notebook/document.ts'
 import { NotebookFile } from '../server/notebook-file.ts'
 import { Session } from '../session/session.ts'
 import { CommandError } from './command-error.ts'
+import { FindingsReport, reportWriter } from './findings-report.ts'
 import { tapeWriter } from './tape-files.ts'
 import { TerminalOutput } from './terminal-output.ts'
 import { TrackedSeries } from './tracked-series.ts'
+
+export interface RunOptions {
+  readonly report?: string
+  readonly check?: boolean
+  readonly ignore?: readonly FindingKind[]
+  readonly tape?: string
+}
+
+/** With `--check`, the exit status of a program that ran to its end but has findings. */
+const HAS_FINDINGS = 2
 
 function readNotebook(path: string, given: string): Notebook {
   let notebook: Notebook
@@ -31,23 +43,26 @@ async function runNotebook(session: Session, notebook: Notebook): Promise<boolea
 }
 
 /** Runs a file in this process. Like Node, it then stays until the file's timers and sockets are done. */
-export async function run(given: string, options: { tape?: string }): Promise<void> {
+export async function run(given: string, options: RunOptions): Promise<void> {
   if (!statSync(given, { throwIfNoEntry: false })?.isFile()) throw new CommandError(`There is no file named ${given}.`)
   if (!/\.(m?[jt]s|ipynb)$/i.test(given)) throw new CommandError(`${given} is not a .ts, .js or .ipynb file.`)
   const path = realpathSync(given)
   const notebook = /\.ipynb$/i.test(given) ? readNotebook(path, given) : undefined
   const writeTape = options.tape === undefined ? undefined : tapeWriter(options.tape)
+  const writeReport = options.report === undefined ? undefined : reportWriter(options.report, path)
   // A notebook's paths are relative to its folder, as when it is served.
   if (notebook) process.chdir(dirname(path))
   process.argv = [process.execPath, path]
 
   const terminal = new TerminalOutput()
   const tracked = new TrackedSeries()
+  const report = new FindingsReport(options.ignore ?? [])
   const session = new Session({
     folder: dirname(path),
     emit(event) {
       terminal.print(event)
       tracked.listen(event)
+      report.listen(event)
     },
   })
   const exitWithFailure = (): void => terminal.afterDrain(() => process.exit(1))
@@ -61,10 +76,13 @@ export async function run(given: string, options: { tape?: string }): Promise<vo
     session.flush()
     terminal.printLiveDisplays()
     for (const output of tracked.outputs(session.recorder)) terminal.print(output)
-    if (writeTape === undefined) return
     // The program may have called process.exit in the middle of its run.
     session.recorder.endRun()
-    if (!writeTape(() => session.recorder.save())) process.exitCode ||= 1
+    session.recorder.flush()
+    process.stdout.write(report.text(session.recorder))
+    if (writeReport?.(() => report.json(notebook)) === false) process.exitCode ||= 1
+    if (writeTape?.(() => session.recorder.save()) === false) process.exitCode ||= 1
+    if (options.check && report.findings.length > 0) process.exitCode ||= HAS_FINDINGS
   })
 
   if (notebook === undefined) await session.runFile(path).catch(fail)

@@ -1,12 +1,22 @@
 import { Origin } from '../../shared/recording/format.ts'
-import type { Contribution, Differentiator, GradientRequest, LeafKind, Recorder } from '../runtime/hooks.ts'
+import type {
+  Contribution,
+  Differentiator,
+  GradientMismatch,
+  GradientRequest,
+  LeafKind,
+  Recorder,
+} from '../runtime/hooks.ts'
 import type { OpCall } from '../runtime/op.ts'
 import type { Tensor } from '../runtime/tensor.ts'
 import type { Variable } from '../runtime/variable.ts'
 import type { Archive } from './archive.ts'
 import { firstElement } from './elements.ts'
+import { Examiner } from './findings/examiner.ts'
+import { FindingList } from './findings/index.ts'
 import { type Entry, frozen } from './journal.ts'
-import { nameTensor, type Provenance } from './provenance.ts'
+import { measurePass } from './pass-sizes.ts'
+import { nameTensor, type Provenance, provenanceOf } from './provenance.ts'
 import { Reclaimer } from './reclaim.ts'
 import type { Run } from './run.ts'
 import { scopes } from './scopes.ts'
@@ -27,6 +37,9 @@ const LATER_PART_SCALE = 1 / 4
 const PART_DECAY = 0.75
 const MIN_PART_SCALE = 1 / 256
 
+/** Where each optimizer was made, perhaps in an earlier run. */
+const optimizerSites = new WeakMap<object, number>()
+
 const START: Mark = { entries: 0, ops: 0, elementBytes: 0 }
 
 /**
@@ -36,10 +49,12 @@ const START: Mark = { entries: 0, ops: 0, elementBytes: 0 }
 export class Capture implements Recorder {
   readonly run: Run
   readonly steps: StepTracker
+  readonly findings: FindingList
   segment: Segment = new Segment(1)
   /** Variables were made that the code has perhaps put in an object or array, whose name they should take. */
   hasNewVariables: boolean = false
   private readonly archive: Archive
+  private readonly examiner: Examiner
   private readonly onProgress: () => void
   private readonly reclaimer: Reclaimer = new Reclaimer()
   /** The depth of `scopes` outside each open `tf.scope`. */
@@ -53,6 +68,10 @@ export class Capture implements Recorder {
   private partScale: number = 1
   /** An optimizer is updating the variables, outside any tape. */
   private isOptimizing: boolean = false
+  /** Where the optimizer that is at work was made. */
+  private optimizerSite: number | undefined = undefined
+  /** The backward passes in progress. A gradient rule may run one of its own. */
+  private readonly passes: { start: number; row: number; site: number }[] = []
   private bytesUntilCheck: number = 0
   private readonly inputTangents: (readonly (Tensor | null)[])[] = []
 
@@ -62,6 +81,8 @@ export class Capture implements Recorder {
     this.steps = new StepTracker(run.history)
     this.archive = archive
     this.onProgress = onProgress
+    this.examiner = new Examiner(run, archive)
+    this.findings = new FindingList(run, this.examiner)
   }
 
   get isBetweenTapes(): boolean {
@@ -104,6 +125,11 @@ export class Capture implements Recorder {
   assigned(variable: Variable, value: Tensor): void {
     if (this.bytesUntilCheck <= 0) this.check()
     this.append({ kind: 'assigned', tensor: frozen(variable), from: value, site: sites.current })
+    const provenance = provenanceOf(variable)
+    if (provenance !== undefined) {
+      provenance.assignedAt = sites.current
+      provenance.optimizerAt = this.optimizerSite
+    }
     if (this.depth > Number(this.isOptimizing)) return
     const { segment, steps } = this
     if (steps.assigned(variable, this.boundary !== undefined, segment.journal)) segment.step = steps.steps
@@ -111,7 +137,12 @@ export class Capture implements Recorder {
     this.noteUpdate()
   }
 
-  updateStarted(_: object, variables: readonly Variable[], gradients: readonly Tensor[]): void {
+  optimizerCreated(optimizer: object): void {
+    optimizerSites.set(optimizer, sites.current)
+  }
+
+  updateStarted(optimizer: object, variables: readonly Variable[], gradients: readonly Tensor[]): void {
+    this.optimizerSite = optimizerSites.get(optimizer) ?? sites.current
     if (this.depth === 0) {
       // Gradients that the user worked out come with no tape to tell one step from the next.
       if (this.steps.hasUpdated(variables)) this.endStep()
@@ -123,6 +154,7 @@ export class Capture implements Recorder {
   }
 
   updateEnded(): void {
+    this.optimizerSite = undefined
     this.leave({ kind: 'updateEnded' })
     if (this.depth === 0) this.isOptimizing = false
     this.noteUpdate()
@@ -166,6 +198,7 @@ export class Capture implements Recorder {
     sourceNames.forEach((name, index) => name !== undefined && nameTensor(sources[index], name))
     this.depth++
     const site = sites.current
+    this.passes.push({ start: this.segment.entries, row: this.segment.passes++, site })
     this.append({ kind: 'backwardStarted', tape, targets: targets.map(frozen), sources: sources.map(frozen), site })
   }
 
@@ -188,8 +221,25 @@ export class Capture implements Recorder {
     this.segment.hasBackward = true
     this.segment.target =
       targets.length === 1 && targets[0].contents.length === 1 ? firstElement(targets[0]) : undefined
-    if (this.depth === 0 && gradients && this.steps.differentiated(request, gradients)) this.segment.isWrong = true
+    const pass = this.passes.pop()
+    const isUsers = this.passes.length === 0 && this.inputTangents.length === 0
+    if (gradients !== undefined && (isUsers || this.depth === 0)) {
+      const { segment, steps } = this
+      const sizes = measurePass(targets, gradients)
+      if (this.depth === 0) steps.differentiated(request, gradients, sizes)
+      if (this.depth === 0 && sizes.isWrong) segment.isWrong = true
+      if (pass && isUsers)
+        this.examiner.passEnded({ request, gradients, sizes, segment, step: steps.steps + 1, ...pass })
+    }
     this.noteDerivative()
+  }
+
+  mismatched(mismatch: GradientMismatch): void {
+    this.examiner.mismatched(mismatch)
+  }
+
+  explainNulls(): string | undefined {
+    return this.examiner.explainNulls(sites.current)
   }
 
   tangentStarted(_: Differentiator, __: OpCall, tangents: readonly (Tensor | null)[]): void {
@@ -259,6 +309,7 @@ export class Capture implements Recorder {
 
   private cut(at: Mark | undefined): void {
     const finished = this.segment
+    this.examiner.forgetLatest()
     this.segment = finished.split(at)
     this.boundary = undefined
     this.untapedSince = START

@@ -1,3 +1,4 @@
+import type { FindingCode } from '../../shared/findings/text.ts'
 import type { RunInfo, TapeEvent, TapeRequest, TapeResponse } from '../../shared/recording/messages.ts'
 import { sampleHistory } from '../../shared/recording/training.ts'
 import type { WrittenTape } from '../../shared/tape-file/writer.ts'
@@ -104,6 +105,7 @@ export class FlightRecorder {
     if (this.captures.length === 1) return
     const ended = this.captures.pop()!
     ended.seal()
+    this.updateFindings(ended, true)
     this.archive.finish(ended.run)
     this.useInnermost()
     this.flush()
@@ -136,6 +138,11 @@ export class FlightRecorder {
   /** Keeps the text of a cell or file that is about to run, for saved recordings. */
   noteSource(source: string, label: string, text: string): void {
     this.texts.note({ source, label, text, since: this.capture.run.id })
+  }
+
+  /** The latest text of a cell or file, for the code frame of a finding. */
+  codeOf(source: string): FindingCode | undefined {
+    return this.texts.latestOf(source)
   }
 
   /** Makes a `.tape` file of what is kept, with whatever is still being recorded. */
@@ -232,6 +239,11 @@ export class FlightRecorder {
     if (this.isAttached) hooks.recorder = this.listener
   }
 
+  private updateFindings({ run, findings }: Capture, isFinal: boolean): void {
+    const surroundings = { segments: () => this.segments(), textOf: (source: string) => this.codeOf(source)?.text }
+    if (findings.update(surroundings, isFinal)) this.archive.touch(run)
+  }
+
   private openBytes(): number {
     return this.captures.reduce((bytes, { segment }) => bytes + segment.estimatedBytes, 0)
   }
@@ -264,6 +276,7 @@ export class FlightRecorder {
     const { run, segment } = this.capture
     const open = includeOpen && segment.ops > 0 ? segment : undefined
     if (open !== undefined) archive.touch(run)
+    this.updateFindings(this.capture, !run.isRunning)
     const latest = open?.hasBackward ? open : (run.segments.at(-1) ?? open)
     if (run.isRunning && latest !== undefined) archive.announce(latest)
     this.settle()
@@ -292,6 +305,7 @@ export class FlightRecorder {
       dropped,
       budgetBytes: this.archive.budget,
       historyRevision: history.revision,
+      ...(run.findings && { findings: run.findings }),
     }
   }
 }

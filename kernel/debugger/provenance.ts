@@ -14,6 +14,9 @@ export interface Provenance {
   readonly site: number
   readonly scope: Scope | undefined
   name: string | undefined
+  /** For a variable, the site of its latest assignment, and the one that made the optimizer that did it. */
+  assignedAt?: number
+  optimizerAt?: number
 }
 
 export function provenanceOf(tensor: Pick<Tensor, 'provenance'>): Provenance | undefined {

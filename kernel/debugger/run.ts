@@ -1,3 +1,4 @@
+import type { Finding } from '../../shared/findings/finding.ts'
 import type { Segment } from './segment.ts'
 import type { StepLog } from './step-log.ts'
 
@@ -23,6 +24,9 @@ export class Run {
   finished: number = 0
   /** Another step has begun, and counts as one of the latest. */
   isNextStepOpen: boolean = false
+  findings: readonly Finding[] | undefined = undefined
+  /** The ids of the segments that findings rest on, or may come to. */
+  cited: readonly number[] = []
   /** A segment is a sample if its place is a multiple of this, which doubles as the run goes on. */
   private stride: number = 1
   /** The step of a tape that was cut off from its update, as a large model's is. */
@@ -83,6 +87,7 @@ export class Run {
     if (ordinal === this.finished || ordinal === this.lastBackward) return Rank.Latest
     if (ordinal === this.lastStep || ordinal === this.lastStepTape) return Rank.Latest
     if (ordinal === 1 || ordinal === this.firstTapes[0] || step === 1) return Rank.First
+    if (this.cited.includes(segment.id)) return Rank.First
     // The parts of a long loop with no tape are as large as the recorder allows, and are much alike.
     if (!hasDerivative && step === undefined) return this.finished <= FIRST_KEPT ? Rank.Early : Rank.Unwanted
     const latest = (this.lastBackward || this.finished) + Number(this.isNextStepOpen)

@@ -22,6 +22,8 @@ export class Segment {
   /** Entries from number `released` on. */
   journal: Entry[] = []
   ops: number = 0
+  /** How many backward passes have begun here. */
+  passes: number = 0
   /** The elements of the tensors made here. It is a running estimate: `buffers` gives the truth. */
   elementBytes: number = 0
   step: number | undefined = undefined

@@ -29,8 +29,12 @@ export class SourceTexts {
     }
   }
 
+  latestOf(source: string): SourceText | undefined {
+    return this.all.findLast((it) => it.source === source)
+  }
+
   labelOf(source: string): string | undefined {
-    return this.all.findLast((it) => it.source === source)?.label
+    return this.latestOf(source)?.label
   }
 
   /** The texts that were the latest of their source during any of these runs, or are now. */

@@ -2,13 +2,13 @@ import { type Contents, isHandle, operandOf } from '../runtime/handle.ts'
 import type { GradientRequest } from '../runtime/hooks.ts'
 import { Kernel, MapOp } from '../runtime/native/enums.ts'
 import { launch, type Operand } from '../runtime/native/launch.ts'
-import { statisticsOf } from '../runtime/native/statistics.ts'
+import { type Statistics, statisticsOf } from '../runtime/native/statistics.ts'
 import type { OpCall } from '../runtime/op.ts'
 import { allocate, type Storage } from '../runtime/storage.ts'
 import type { Tensor } from '../runtime/tensor.ts'
 import type { Variable } from '../runtime/variable.ts'
-import { firstElement } from './elements.ts'
 import type { Entry } from './journal.ts'
+import type { PassSizes } from './pass-sizes.ts'
 import type { StepLog } from './step-log.ts'
 
 /** Measuring an update takes three more passes over the weights, so after the first steps only some are measured. */
@@ -69,19 +69,6 @@ function rmsOfChange({ dtype }: Variable, old: Contents, updated: Contents): num
   return Math.sqrt(total / before.length)
 }
 
-/** A tape differentiates the sum of its targets' elements. */
-function sumOf(targets: readonly Tensor[]): number {
-  let total = 0
-  for (const target of targets) {
-    if (target.contents.length === 1) total += firstElement(target)
-    else {
-      const { sum, nans, infinities } = statisticsOf(target)
-      total += nans > 0 ? NaN : infinities > 0 ? Infinity : sum
-    }
-  }
-  return total
-}
-
 /** Gathers the backward passes that feed an update of the variables, and writes each such step to the log. */
 export class StepTracker {
   /** The variables have been updated, and the step ends when the next derivative begins. */
@@ -109,18 +96,17 @@ export class StepTracker {
     if (op.name === 'Identity') aliases.set(outputs[0], inputs[0].owner!)
   }
 
-  /** Takes in a backward pass, and tells whether it has a NaN or Inf in a target or a gradient. */
-  differentiated({ targets, sources }: GradientRequest, gradients: readonly (Tensor | null)[]): boolean {
+  /** Takes in a backward pass. */
+  differentiated({ sources }: GradientRequest, gradients: readonly (Tensor | null)[], sizes: PassSizes): void {
     if (++this.passes % REMEMBERED_PASSES === 0) this.forgetStale()
-    const loss = sumOf(targets)
-    let isWrong = !Number.isFinite(loss)
+    const { loss, isWrong } = sizes
     let feeds = false
     for (let index = 0; index < sources.length; index++) {
       const gradient = gradients[index]
       if (gradient === null) continue
       const variable = sources[index].owner ?? aliases.get(sources[index])
       feeds ||= variable !== undefined
-      if (!this.feed(variable, gradient)) isWrong = true
+      this.feed(variable, gradient, sizes.gradients[index]!)
     }
     // A pass that reaches no variable, such as one for a saliency map, gives the loss only for want of another.
     if (feeds && this.losses > 0) {
@@ -132,7 +118,6 @@ export class StepTracker {
       this.losses = Number(feeds)
       this.isWrong = isWrong
     }
-    return isWrong
   }
 
   /** Whether these variables were updated already in this step, so that another update of them is another step. */
@@ -192,8 +177,11 @@ export class StepTracker {
   }
 
   /** Tells whether the gradient is finite. */
-  private feed(variable: Variable | undefined, gradient: Tensor): boolean {
-    const statistics = statisticsOf(gradient)
+  private feed(
+    variable: Variable | undefined,
+    gradient: Tensor,
+    statistics: Statistics = statisticsOf(gradient),
+  ): boolean {
     if (variable !== undefined) {
       let fed = this.fed.get(variable)
       if (fed === undefined) {

@@ -7,6 +7,12 @@ import type { Variable } from './variable.ts'
 export interface Differentiator {
   readonly kind: 'tape' | 'accumulator'
   readonly name: string | undefined
+  /** Whether a `GradientTape` watches trainable variables by itself. Nothing else has this. */
+  readonly watchesVariables?: boolean
+  /** It has forgotten the ops whose results have a lower id than this. */
+  readonly resetAt?: number
+  /** Its owner takes an unconnected source as a right answer. */
+  readonly expectsNull?: boolean
 }
 
 /** One call of `tape.gradient`. Sources may be variables. */
@@ -16,6 +22,17 @@ export interface GradientRequest {
   readonly sources: readonly Tensor[]
   /** The keys that the sources had, when they were given in an object. */
   readonly sourceNames: readonly (string | undefined)[]
+  /** The sources are whichever variables the tape came to watch, and no list of the user's. */
+  readonly isImplicit?: boolean
+  /** There is a pass for each element of the target. */
+  readonly isJacobian?: boolean
+}
+
+/** What `tf.checkGradients` found, when the gradients were wrong. */
+export interface GradientMismatch {
+  readonly maxError: number
+  readonly givenTolerance: number | undefined
+  readonly worst: { input: number; index: readonly number[]; analytic: number; numeric: number } | undefined
 }
 
 /** What one backward step sends to one input of its op. */
@@ -45,6 +62,7 @@ export interface Recorder {
   variableCreated(variable: Variable, initial: Tensor): void
   /** The variable now holds the elements of `value`. */
   assigned(variable: Variable, value: Tensor): void
+  optimizerCreated?(optimizer: object): void
   /** An optimizer is about to run the ops and assignments of one update. */
   updateStarted(optimizer: object, variables: readonly Variable[], gradients: readonly Tensor[]): void
   updateEnded(optimizer: object): void
@@ -65,6 +83,10 @@ export interface Recorder {
   stepEnded(call: OpCall, contributions: readonly Contribution[]): void
   /** `gradients` has null for an unconnected source, even if zeros were asked for, and is absent after an error. */
   backwardEnded(request: GradientRequest, gradients: readonly (Tensor | null)[] | undefined): void
+  /** The pass that has just ended disagrees with finite differences. */
+  mismatched?(mismatch: GradientMismatch): void
+  /** Says why the pass that has just ended gave null gradients, for the message of an error. */
+  explainNulls?(): string | undefined
 
   /** An accumulator is about to push one batch row of tangents through an op. */
   tangentStarted(accumulator: Differentiator, call: OpCall, tangents: readonly (Tensor | null)[]): void

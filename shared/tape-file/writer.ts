@@ -176,8 +176,8 @@ export function writeTape(
   maxElementBytes: number = maxBytes,
 ): WrittenTape {
   const draft = new Draft(maxBytes)
-  const runs = contents.runs.map(({ id, source, label, recordings, dropped, budgetBytes }) => {
-    return { id, source, label, recordings, dropped, budgetBytes }
+  const runs = contents.runs.map(({ id, source, label, recordings, dropped, budgetBytes, findings }) => {
+    return { id, source, label, recordings, dropped, budgetBytes, ...(findings && { findings }) }
   })
   const omitted: string[] = []
   if (!draft.add({ runs })) throw new Error(`The list of recordings alone is larger than ${maxBytes} bytes.`)

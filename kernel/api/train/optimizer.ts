@@ -89,6 +89,7 @@ export abstract class Optimizer {
   constructor(learningRate: number, slotNames: readonly string[]) {
     this.rate = checkRate(learningRate)
     this.slots = new SlotStore(slotNames)
+    hooks.recorder?.optimizerCreated?.(this)
   }
 
   /** The variable's next value, followed by those of its slots. @internal */

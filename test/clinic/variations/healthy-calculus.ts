@@ -1,0 +1,11 @@
+// Derivatives for their own sake: a scan of a steep function, a Jacobian with zeros, a constant Hessian, and an ascent.
+for (let x = 0; x < 30; x++) tf.grad((t) => t.exp())(tf.scalar(x))
+const v = tf.variable(tf.tensor1d([-1, -2, 3]))
+const tape = new tf.GradientTape()
+tape.jacobian(tape.record(() => v.relu()), v)
+tf.hessian((t) => t.mul(2).sum())(v)
+tf.grad((t) => t.relu().sum())(tf.linspace(-3, 3, 50))
+for (let step = 0; step < 40; step++) v.assignAdd(tf.grad((t) => t.abs().sum())(v).mul(step))
+tf.checkGradients(tf.customGrad((x: tf.Tensor) => ({ value: x.square(), gradFunc: (dy) => dy.mul(x).mul(2) })), [v])
+const accumulator = new tf.ForwardAccumulator(v, tf.onesLike(v))
+accumulator.record(() => tf.customGrad((x: tf.Tensor) => ({ value: x.round(), gradFunc: (dy) => dy.mul(0) }))(v))
