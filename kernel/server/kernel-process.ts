@@ -1,12 +1,17 @@
 import { type ChildProcess, spawn } from 'node:child_process'
 import { join } from 'node:path'
 import type { Duplex } from 'node:stream'
+import type { Output } from '../../shared/notebook/outputs.ts'
 import { type KernelCommand, type KernelEvent, kernelEventSchema } from '../../shared/protocol/kernel.ts'
 import { PACKAGE_ROOT } from '../runtime/package-root.ts'
 import { encodeFrame, frameReader, LINK_FD } from '../session/link/frames.ts'
+import { Outbox } from '../session/link/outbox.ts'
+import { TICK_MS } from '../session/link/server-link.ts'
 
 const ENTRY = join(PACKAGE_ROOT, 'dist', 'kernel', 'session', 'kernel-main.js')
 const KEPT_STDERR = 4000
+/** Each may be a full pipe of 64 KB. */
+const IMMEDIATE_RAW_OUTPUTS = 1
 /** How long after the exit to wait for last words, when a process that a cell started holds the pipes open. */
 const LAST_WORDS_MS = 500
 
@@ -31,6 +36,13 @@ export class KernelProcess {
   private listener: KernelListener | undefined
   private isReady: boolean = false
   private stderr: string = ''
+  /** Paces what goes around the kernel's own outbox. */
+  private readonly raw: Outbox = new Outbox((event) => {
+    if (event.type === 'output' && event.output.output_type === 'stream') {
+      this.listener?.rawOutput(event.output.name as 'stdout' | 'stderr', event.output.text)
+    }
+  }, IMMEDIATE_RAW_OUTPUTS)
+  private readonly ticks: NodeJS.Timeout = setInterval(() => this.raw.tick(), TICK_MS).unref()
 
   constructor(folder: string, listener: KernelListener) {
     this.listener = listener
@@ -50,7 +62,8 @@ export class KernelProcess {
     for (const name of ['stdout', 'stderr'] as const) {
       this.child[name]?.setEncoding('utf8').on('data', (text: string) => {
         if (name === 'stderr') this.stderr = (this.stderr + text).slice(-KEPT_STDERR)
-        this.listener?.rawOutput(name, text)
+        const output: Output = { output_type: 'stream', name, text }
+        this.raw.post({ type: 'output', run: 0, output })
       })
     }
     this.pipe = this.child.stdio?.[LINK_FD] as Duplex | undefined
@@ -74,6 +87,7 @@ export class KernelProcess {
   kill(): void {
     if (this.listener === undefined) return
     this.listener = undefined
+    clearInterval(this.ticks)
     const { pid } = this.child
     try {
       if (pid !== undefined) process.kill(process.platform === 'win32' ? pid : -pid, 'SIGKILL')
@@ -85,11 +99,13 @@ export class KernelProcess {
 
   private receive(event: KernelEvent): void {
     if (event.type === 'ready') this.isReady = true
+    if (event.type === 'finished' || event.type === 'output') this.raw.release()
     this.listener?.event(event)
   }
 
   private end(reason: string): void {
     const { listener } = this
+    this.raw.release()
     this.kill()
     listener?.died(this.isReady ? reason : `${reason}\n${this.stderr}`.trim())
   }

@@ -18,19 +18,21 @@ import { Autosave, type AutosaveHost } from './autosave.ts'
 import { LanguageService } from './language/service.ts'
 import { NotebookFile } from './notebook-file.ts'
 import { PageConnection } from './page-connection.ts'
+import { digestOf } from './recovery.ts'
 import { Runner, type RunnerHost } from './runner.ts'
 
 const CONSOLE_ENTRIES = 500
 const CONSOLE_TEXT = 200_000
 
 function lengthOf(entry: ConsoleEntry): number {
-  return entry.type === 'output' ? plainTextOf(entry.output).length : 0
+  return entry.type === 'output' ? plainTextOf(entry.output).length : entry.type === 'input' ? entry.code.length : 0
 }
 
 /** A notebook with its file, its kernel and the pages that show it. It stays open when they close. */
 export class OpenNotebook implements AutosaveHost, RunnerHost {
   notebook: EditedNotebook
   name: string
+  private key: string
   private revision: number = 0
   private autosave: Autosave
   private readonly runner: Runner
@@ -49,7 +51,9 @@ export class OpenNotebook implements AutosaveHost, RunnerHost {
     const file = new NotebookFile(path)
     this.name = name
     this.notebook = file.read()
+    this.key = digestOf(path)
     this.autosave = new Autosave(file, this)
+    this.notebook = this.autosave.recover() ?? this.notebook
     this.language = new LanguageService(dirname(path))
     this.runner = new Runner(dirname(path), this)
   }
@@ -104,6 +108,7 @@ export class OpenNotebook implements AutosaveHost, RunnerHost {
     this.autosave.close()
     this.autosave = new Autosave(file, this)
     this.name = name
+    this.key = digestOf(path)
     for (const page of this.pages) page.send(this.snapshot(page.id))
   }
 
@@ -116,6 +121,7 @@ export class OpenNotebook implements AutosaveHost, RunnerHost {
   edit(edit: Edit, origin?: { page: string; serial: number }): void {
     this.notebook = applyEdit(this.notebook, edit)
     if (changesFile(edit)) this.autosave.noteChange()
+    if (origin) this.autosave.noteUsersEdit(edit)
     this.broadcast({ type: 'edit', revision: ++this.revision, edit, origin })
     this.runner.debug.notebookChanged(this.notebook)
   }
@@ -165,6 +171,7 @@ export class OpenNotebook implements AutosaveHost, RunnerHost {
     return {
       type: 'snapshot',
       name: this.name,
+      key: this.key,
       notebook: this.notebook,
       revision: this.revision,
       acknowledged: this.acknowledged.get(pageId) ?? 0,

@@ -5,10 +5,15 @@ import {
   type ServerMessage,
   type Snapshot,
 } from '../../shared/protocol/client.ts'
-import { decodeMessage, encodeMessage } from '../../shared/protocol/codec.ts'
+import { decodeMessage, encodeMessage, hasMoreValuesThan } from '../../shared/protocol/codec.ts'
 
 const MAX_BACKLOG_BYTES = 8 * 1024 * 1024
+/** Answers are never skipped, so a page that asks and does not read is dropped. The largest answer is a tape file. */
+const MAX_UNREAD_BYTES = 512 * 1024 * 1024
+const MAX_VALUES = 200_000
 const CLOSE_MALFORMED = 1007
+const CLOSE_TOO_LARGE = 1009
+const CLOSE_FAILED = 1011
 
 /** One page's socket. A page that cannot keep up misses messages and then gets a snapshot, so nothing waits for it. */
 export class PageConnection {
@@ -18,19 +23,29 @@ export class PageConnection {
   private readonly snapshot: () => Snapshot
   private backlog: number = 0
   private isBehind: boolean = false
+  private isRefused: boolean = false
 
   constructor(id: string, socket: WebSocket, snapshot: () => Snapshot, receive: (message: ClientMessage) => void) {
     this.id = id
     this.socket = socket
     this.snapshot = snapshot
     socket.on('message', (data: Buffer) => {
+      // What a page sent after a refused message may depend on that one.
+      if (this.isRefused) return
       let message: ClientMessage
       try {
+        if (hasMoreValuesThan(MAX_VALUES, data))
+          return this.refuse(CLOSE_TOO_LARGE, `The message has more than ${MAX_VALUES} values.`)
         message = clientMessageSchema.parse(decodeMessage(data))
       } catch {
-        return socket.close(CLOSE_MALFORMED, 'The message is malformed.')
+        return this.refuse(CLOSE_MALFORMED, 'The message is malformed.')
       }
-      receive(message)
+      try {
+        receive(message)
+      } catch (error) {
+        console.error(`A page's "${message.type}" message failed:`, error)
+        this.refuse(CLOSE_FAILED, 'The server could not act on the message.')
+      }
     })
     this.send(snapshot())
   }
@@ -46,7 +61,13 @@ export class PageConnection {
     this.write(encodeMessage(message))
   }
 
+  private refuse(code: number, reason: string): void {
+    this.isRefused = true
+    this.socket.close(code, reason)
+  }
+
   private write(bytes: Uint8Array): void {
+    if (this.backlog > MAX_UNREAD_BYTES) return this.socket.terminate()
     this.backlog += bytes.length
     this.socket.send(bytes, (error) => {
       this.backlog -= bytes.length

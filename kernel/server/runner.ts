@@ -2,6 +2,7 @@ import type { DebugCommand, DebugEvent, DebugRequest, SelectedNode } from '../..
 import type { Notebook } from '../../shared/notebook/document.ts'
 import type { RunEdit } from '../../shared/notebook/edits.ts'
 import { isRich, type MimeBundle, noticeOutput, type Output } from '../../shared/notebook/outputs.ts'
+import { packTape } from '../../shared/notebook/saved-tape.ts'
 import type { SliderMove } from '../../shared/notebook/slider-display.ts'
 import type { ConsoleEntry, KernelStatus, ServerMessage } from '../../shared/protocol/client.ts'
 import type { CodeAnswer } from '../../shared/protocol/completion.ts'
@@ -208,8 +209,11 @@ export class Runner {
         return this.receiveDebug(event.event)
       case 'tape':
         return this.host.tapeEvent(event.event)
-      case 'tape-saved':
+      case 'tape-saved': {
+        const cell = this.jobs.get(event.run)?.cell
+        if (cell) this.host.edit({ type: 'tape-saved', cell, tape: packTape(event.bytes) })
         return
+      }
       case 'tape-response':
       case 'tape-failure': {
         const reply = this.tapeReplies.get(event.id)

@@ -1,7 +1,9 @@
 // Every change to a notebook is an edit. The server puts them in order, and each page applies the same ones.
 import { z } from 'zod'
 import { type Cell, CELL_ID, CELL_TYPES, newCell, type Notebook } from './document.ts'
+import { mergeText } from './merge-text.ts'
 import { appendOutput, isRich, type MimeBundle, type Output } from './outputs.ts'
+import { savesTapes, withSavedTape } from './saved-tape.ts'
 
 export const cellIdSchema = z.string().regex(CELL_ID)
 const cellType = z.enum(CELL_TYPES)
@@ -17,7 +19,8 @@ export const userEditSchema = z.discriminatedUnion('type', [
   /** Brings back a deleted cell, with its outputs and metadata. */
   z.object({ type: z.literal('undelete'), cell: cellIdSchema, index }),
   z.object({ type: z.literal('move'), cell: cellIdSchema, index }),
-  z.object({ type: z.literal('set-source'), cell: cellIdSchema, source: z.string() }),
+  /** `base` is the text that was changed. With it, what another page did to the cell meanwhile is kept. */
+  z.object({ type: z.literal('set-source'), cell: cellIdSchema, source: z.string(), base: z.string().optional() }),
   z.object({ type: z.literal('set-type'), cell: cellIdSchema, cellType }),
   z.object({ type: z.literal('attach'), cell: cellIdSchema, attachments: attachmentsSchema }),
   z.object({ type: z.literal('clear-outputs'), cell: cellIdSchema }),
@@ -33,6 +36,7 @@ export type RunEdit =
   | { type: 'output'; cell: string; output: Output }
   | { type: 'display-updated'; cell: string; displayId: string; data: MimeBundle }
   | { type: 'finished'; cell: string; ok: boolean; milliseconds?: number; errorLine?: number }
+  | { type: 'tape-saved'; cell: string; tape: string }
   | { type: 'kernel-ended' }
 
 export type Edit = UserEdit | RunEdit | { type: 'replaced'; notebook: Notebook }
@@ -51,7 +55,7 @@ function withType(cell: Cell, type: Cell['type']): Cell {
   const { outputs, executionCount, otherFields } = withoutKernelState(cell)
   return {
     ...newCell(cell.id, type, cell.source),
-    otherFields: type === 'code' ? codeFields : otherFields,
+    otherFields: type === 'code' ? codeFields : withSavedTape(cell, undefined).otherFields,
     ...cell.former?.[type],
     former: { ...cell.former, [type]: undefined, [cell.type]: { outputs, executionCount, otherFields } },
   }
@@ -64,7 +68,8 @@ function withoutKernelState(cell: Cell): Cell {
 }
 
 function editCell(cell: Cell, edit: Exclude<Extract<Edit, { cell: string }>, { index: number }>): Cell {
-  if (edit.type === 'set-source') return { ...cell, source: edit.source }
+  if (edit.type === 'set-source')
+    return { ...cell, source: mergeText(edit.base ?? cell.source, edit.source, cell.source) }
   if (edit.type === 'set-type') return withType(cell, edit.cellType)
   if (edit.type === 'attach' && cell.type !== 'code') {
     const attachments = { ...(cell.otherFields.attachments as object), ...edit.attachments }
@@ -79,14 +84,16 @@ function editCell(cell: Cell, edit: Exclude<Extract<Edit, { cell: string }>, { i
       return cell.run?.state === 'queued' ? { ...cell, run: undefined } : cell
     case 'started':
       return {
-        ...cell,
+        ...withSavedTape(cell, undefined),
         outputs: [],
         executionCount: edit.executionCount,
         run: { state: 'running', source: edit.source },
         lastRun: { source: edit.source, count: edit.executionCount },
       }
     case 'clear-outputs':
-      return { ...cell, outputs: [], executionCount: null }
+      return { ...withSavedTape(cell, undefined), outputs: [], executionCount: null }
+    case 'tape-saved':
+      return withSavedTape(cell, edit.tape)
     case 'output':
       return { ...cell, outputs: appendOutput(cell.outputs, edit.output) }
     case 'display-updated': {
@@ -123,7 +130,12 @@ export function applyEdit(notebook: EditedNotebook, edit: Edit): EditedNotebook 
     if (at >= 0) return notebook
     return { ...notebook, cells: cells.toSpliced(edit.index, 0, newCell(edit.cell, edit.cellType, edit.source)) }
   }
-  if (at < 0) return notebook
+  if (at < 0 && edit.type === 'set-source') {
+    // Another page has just deleted the cell. Bringing it back brings this typing too.
+    const typed = deleted.map((it) => (it.cell.id === edit.cell ? { ...it, cell: editCell(it.cell, edit) } : it))
+    return { ...notebook, deleted: typed }
+  }
+  if (at < 0 || (edit.type === 'tape-saved' && !savesTapes(notebook))) return notebook
   if (edit.type === 'move') return { ...notebook, cells: cells.toSpliced(at, 1).toSpliced(edit.index, 0, cells[at]) }
   if (edit.type === 'delete') {
     const entry = { cell: withoutKernelState(cells[at]), index: at }
@@ -147,7 +159,7 @@ export function inverseOf({ cells, deleted }: EditedNotebook, edit: UserEdit): U
     case 'move':
       return { type: 'move', cell, index }
     case 'set-source':
-      return source === edit.source ? undefined : { type: 'set-source', cell, source }
+      return source === edit.source ? undefined : { type: 'set-source', cell, source, base: edit.source }
     case 'set-type':
       return type === edit.cellType ? undefined : { type: 'set-type', cell, cellType: type }
     default:

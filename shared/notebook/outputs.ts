@@ -41,8 +41,10 @@ const TEXT_CUT = '\n… too much output: only its start and end are kept …\n'
 
 export const MAX_OUTPUTS = 500
 export const KEPT_FIRST_OUTPUTS = 100
-/** All the streams of one cell together, which bounds a cell that prints between displays. */
-const MAX_STREAM_TEXT = 1_000_000
+/** All the text of one cell together, which bounds a cell that prints between displays. */
+const MAX_CELL_TEXT = 1_000_000
+/** So a cell holds about 32 MB of images. */
+const OTHER_DATA_FOR_TEXT = 32
 const OUTPUTS_CUT = '… too many outputs: only the first and the latest are kept …\n'
 
 /** Cuts the middle out of a text that is too long to show. Clipping again after appending keeps a single cut. */
@@ -57,22 +59,27 @@ function isCutNotice(output: Output): boolean {
   return output.output_type === 'stream' && output.text === OUTPUTS_CUT
 }
 
-function streamLength(output: Output): number {
-  return output.output_type === 'stream' ? output.text.length : 0
+/** Text costs a page far more to show than an image of the same length. */
+function weightOf(output: Output): number {
+  if (!isRich(output)) return plainTextOf(output).length
+  let weight = 0
+  for (const [mime, value] of Object.entries(output.data)) {
+    if (typeof value === 'string') weight += value.length / (mime === 'text/plain' ? 1 : OTHER_DATA_FOR_TEXT)
+  }
+  return weight
 }
 
 /** Drops outputs from the middle, in place, until the rest are within the limits. */
 function dropExcess(outputs: Output[]): Output[] {
-  let length = outputs.reduce((sum, output) => sum + streamLength(output), 0)
-  if (outputs.length <= MAX_OUTPUTS && length <= MAX_STREAM_TEXT) return outputs
+  let weight = outputs.reduce((sum, output) => sum + weightOf(output), 0)
+  const isOver = (): boolean => outputs.length > MAX_OUTPUTS || weight > MAX_CELL_TEXT
+  if (!isOver() || outputs.length < 3) return outputs
   let cut = outputs.findIndex(isCutNotice)
   if (cut < 0) {
-    cut = length > MAX_STREAM_TEXT ? 1 : KEPT_FIRST_OUTPUTS
+    cut = weight > MAX_CELL_TEXT ? 1 : KEPT_FIRST_OUTPUTS
     outputs.splice(cut, 0, { output_type: 'stream', name: 'stderr', text: OUTPUTS_CUT })
   }
-  while ((outputs.length > MAX_OUTPUTS || length > MAX_STREAM_TEXT) && cut + 2 < outputs.length) {
-    length -= streamLength(outputs.splice(cut + 1, 1)[0])
-  }
+  while (isOver() && cut + 2 < outputs.length) weight -= weightOf(outputs.splice(cut + 1, 1)[0])
   return outputs
 }
 

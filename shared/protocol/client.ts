@@ -50,6 +50,8 @@ export type ConsoleEntry = { type: 'input'; code: string } | { type: 'output'; o
 export interface Snapshot {
   type: 'snapshot'
   name: string
+  /** Tells this notebook from one of the same name in another folder. */
+  key: string
   notebook: EditedNotebook
   /** The number of the last edit that `notebook` includes. */
   revision: number

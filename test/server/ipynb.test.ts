@@ -67,10 +67,10 @@ describe('reading a file', () => {
   }
 
   test.each([
-    ['a byte order mark and CRLF', Buffer.from(`\uFEFF${foreignText.replaceAll('\n', '\r\n')}`)],
-    ['UTF-16', Buffer.from(`\uFEFF${foreignText}`, 'utf16le')],
-  ])('with %s', (_, bytes) => {
-    expect(serializeNotebook(readBytes(bytes))).toBe(foreignText)
+    ['a byte order mark and CRLF', Buffer.from(`\uFEFF${foreignText.replaceAll('\n', '\r\n')}`), '\r\n'],
+    ['UTF-16', Buffer.from(`\uFEFF${foreignText}`, 'utf16le'), '\n'],
+  ])('with %s', (_, bytes, newline) => {
+    expect(serializeNotebook(readBytes(bytes))).toBe(foreignText.replaceAll('\n', newline))
   })
 
   test.each([
@@ -93,18 +93,18 @@ test('missing and repeated cell ids are replaced', () => {
   expect(ids).toEqual(['same', ...Array(3).fill(expect.stringMatching(/^\w{8}$/))])
 })
 
-test('edits move, delete and restore cells, and ignore cells that are gone', () => {
+test('edits move, delete and restore cells, and text typed into a deleted cell comes back with it', () => {
   const edits: Edit[] = [
     { type: 'output', cell: 'c2', output: { output_type: 'stream', name: 'stdout', text: 'out' } },
     { type: 'move', cell: 'c1', index: 2 },
     { type: 'delete', cell: 'c2' },
-    { type: 'set-source', cell: 'c2', source: 'lost race' },
+    { type: 'set-source', cell: 'c2', source: 'late' },
     { type: 'undelete', cell: 'c2', index: 0 },
     { type: 'set-type', cell: 'c3', cellType: 'markdown' },
   ]
   const { cells } = edits.reduce(applyEdit, parseNotebook(notebookText(['a', 'b', 'c'])))
   expect(cells.map(({ source, type, outputs }) => [source, type, outputs.length])).toEqual([
-    ['b', 'code', 1],
+    ['late', 'code', 1],
     ['c', 'markdown', 0],
     ['a', 'code', 0],
   ])

@@ -35,7 +35,7 @@ export function temporaryFolder(files: Record<string, string | Buffer> = {}) {
 }
 
 export function removeFolder(folder: string) {
-  rmSync(folder, { recursive: true, force: true, maxRetries: 10 })
+  for (const path of [folder, `${folder} data`]) rmSync(path, { recursive: true, force: true, maxRetries: 10 })
 }
 
 export interface Served {
@@ -50,9 +50,15 @@ export interface Served {
 }
 
 /** Serves `files`. `path` is the command's argument, within their folder. */
-export async function serve(files: Record<string, string | Buffer> = {}, path = '.'): Promise<Served> {
-  const folder = temporaryFolder(files)
-  const child = spawn(process.execPath, [BIN, path, '--port', '0', '--no-open'], { cwd: folder })
+export function serve(files: Record<string, string | Buffer> = {}, path = '.') {
+  return serveFolder(temporaryFolder(files), path)
+}
+
+/** `shell` is run first, to set limits. On Linux, what a killed server leaves stays out of the user's home. */
+export async function serveFolder(folder: string, path: string, { port = '0', shell = '' } = {}): Promise<Served> {
+  const command = [process.execPath, BIN, path, '--port', port, '--no-open']
+  const [file, ...args] = shell ? ['sh', '-c', `${shell} && exec "$@"`, 'sh', ...command] : command
+  const child = spawn(file, args, { cwd: folder, env: { ...process.env, XDG_DATA_HOME: `${folder} data` } })
   const exited = once(child, 'exit')
   let printed = ''
   const url = await new Promise<string>((resolve, reject) => {

@@ -5,14 +5,14 @@ import { BreakHere } from '../breakpoints/BreakHere.tsx'
 import { PauseBar } from '../breakpoints/PauseBar.tsx'
 import { handleKey } from '../commands/keys.ts'
 import { Palette } from '../commands/Palette.tsx'
-import { liveTape } from '../connection/live-tape.ts'
 import { send, useConnection } from '../connection/socket.ts'
 import { ConsolePane } from '../console/ConsolePane.tsx'
 import { FilesPane } from '../files/FilesPane.tsx'
 import { useFiles } from '../files/store.ts'
 import { NotebookPane } from '../notebook/NotebookPane.tsx'
+import { NotebookTape } from '../notebook/NotebookTape.tsx'
 import { SliderMoves } from '../outputs/slider-moves.ts'
-import { type LiveParts, LivePartsContext, TapePanel } from '../tape/index.ts'
+import { type LiveParts, LivePartsContext } from '../tape/index.ts'
 import { VariablesList } from '../variables/VariablesList.tsx'
 import './app.css'
 import { Boundary } from './Boundary.tsx'
@@ -48,7 +48,7 @@ function Workbench(): ReactNode {
       <Panel id="tape" minSize={320}>
         <Boundary what="The tape">
           <LivePartsContext value={LIVE_PARTS}>
-            <TapePanel source={liveTape} />
+            <NotebookTape />
           </LivePartsContext>
         </Boundary>
       </Panel>

@@ -47,7 +47,7 @@ export function Notices(): ReactNode {
       <Delayed key="lost">
         <Notice>
           <b>The server cannot be reached.</b> This page keeps your edits and keeps trying. If you started Tapescope
-          again, open the new URL that it printed.
+          again, open the new URL that it printed: on the same port, your edits follow you there.
         </Notice>
       </Delayed>
     )
@@ -79,7 +79,8 @@ export function Notices(): ReactNode {
       )}
       {save.state === 'failed' && (
         <Notice actions={{ 'Try again': { type: 'save' } }}>
-          <b>The notebook could not be saved.</b> {save.reason}
+          <b>The notebook could not be saved: {save.reason}.</b> The file on disk is whole, and saving is tried again
+          every few seconds.
         </Notice>
       )}
       {language && (

@@ -2,6 +2,7 @@ import { Annotation, Compartment, EditorState, type Extension, Transaction } fro
 import { EditorView, type KeyBinding } from '@codemirror/view'
 import { type ReactNode, type Ref, useEffectEvent, useImperativeHandle, useLayoutEffect, useRef } from 'react'
 import type { CellType } from '../../shared/notebook/document.ts'
+import { changesBetween } from '../../shared/notebook/merge-text.ts'
 import { breakpointGutter, setBreakpointLines } from './breakpoint-gutter.ts'
 import './editor.css'
 import { editorExtensions } from './extensions.ts'
@@ -37,16 +38,12 @@ interface Props {
 const fromNotebook = Annotation.define<true>()
 const labelling = new Compartment()
 
-/** Replaces only the part that differs, so that the caret stays put when another tab edits. */
+/** Replaces only the parts that differ, so that the caret stays put when another tab edits. */
 function adopt(view: EditorView, source: string): void {
   const [before, after] = [view.state.doc.toString(), view.state.toText(source).toString()]
   if (before === after) return
-  const shortest = Math.min(before.length, after.length)
-  let [head, tail] = [0, 0]
-  while (head < shortest && before[head] === after[head]) head++
-  while (head + tail < shortest && before.at(-1 - tail) === after.at(-1 - tail)) tail++
   view.dispatch({
-    changes: { from: head, to: before.length - tail, insert: after.slice(head, after.length - tail) },
+    changes: changesBetween(before, after),
     annotations: [fromNotebook.of(true), Transaction.addToHistory.of(false)],
   })
 }

@@ -10,18 +10,12 @@ import { useHighlights } from '../find/store.ts'
 import { languageHelp } from '../language/index.ts'
 import { Markdown } from '../outputs/Markdown.tsx'
 import { Outputs } from '../outputs/Outputs.tsx'
-import {
-  selectLine,
-  showSource,
-  SourceFindings,
-  useLineAnnotations,
-  useLineFindings,
-  useSelectedLine,
-} from '../tape/index.ts'
+import { selectLine, SourceFindings, useLineAnnotations, useLineFindings, useSelectedLine } from '../tape/index.ts'
 import { CellToolbar } from './CellToolbar.tsx'
 import { registerEditor } from './editors.ts'
 import { focusCell, setCollapsed, useFocus } from './focus.ts'
 import { pastedImages } from './pasted-images.ts'
+import { showTapeOf, useSourceAsSaved } from './saved-tapes.ts'
 import { extendSelectionTo, selectedCells } from './selection.ts'
 import { editNotebook } from './store.ts'
 
@@ -34,7 +28,7 @@ function useLineMarks({ id, source, run }: Cell): LineMarks | undefined {
   const findings = useLineFindings(id)
   const selection = useSelectedLine()
   const selected = selection?.source === id ? selection.line : undefined
-  const isAsRun = run !== undefined && run.source === source
+  const isAsRun = (useSourceAsSaved(id) ?? run?.source) === source
   const failed = run?.errorLine
   return useMemo(
     () => (isAsRun ? { annotations, selected, failed, findings } : undefined),
@@ -137,7 +131,7 @@ export const CellView = memo(function CellView({
         if (target.closest('.cell-toolbar') && selectedCells().includes(cell)) return
         if (current !== id || target !== element.current) useFocus.setState({ current: id, anchor: undefined })
         // After Shift-Enter the next cell is current already, and the tape stays on the one that ran.
-        if (current !== id) showSource(id)
+        if (current !== id) showTapeOf(id)
       }}
     >
       {number !== undefined && (

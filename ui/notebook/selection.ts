@@ -1,7 +1,7 @@
 // Which cells a command applies to, and moving among them.
 import type { Cell } from '../../shared/notebook/document.ts'
-import { showSource } from '../tape/index.ts'
 import { focusCell, type FocusMode, focusRange, useFocus } from './focus.ts'
+import { showTapeOf } from './saved-tapes.ts'
 import { useNotebook } from './store.ts'
 
 export function cells(): readonly Cell[] {
@@ -42,7 +42,7 @@ export function focusNeighbour(by: 1 | -1, mode: FocusMode): boolean {
   if (neighbour === undefined) return false
   const isRendered = neighbour.type === 'markdown' && !useFocus.getState().unrendered.has(neighbour.id)
   focusCell(neighbour.id, isRendered ? 'select' : mode, by === 1 ? 'start' : 'end')
-  showSource(neighbour.id)
+  showTapeOf(neighbour.id)
   return true
 }
 

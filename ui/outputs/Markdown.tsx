@@ -3,6 +3,7 @@ import MarkdownIt from 'markdown-it'
 import { type ReactNode, useMemo } from 'react'
 import './markdown.css'
 import { readMaths, typesetMaths } from './maths.ts'
+import { withStoredImages } from './stored-images.ts'
 
 const renderer = new MarkdownIt({ html: true, linkify: true }).use(readMaths)
 
@@ -14,20 +15,8 @@ const SANITIZER_OPTIONS = {
   RETURN_DOM: true as const,
 }
 
-/** nbformat keeps a cell's pasted images by name, each as base64 by MIME type. */
-function attachmentUrl(attachments: unknown, reference: string): string | undefined {
-  const named = Object.entries(Object(attachments) as Record<string, object | null>)
-  const bundle = named.find(([name]) => reference === name || reference === encodeURI(name))?.[1]
-  const image = Object.entries(bundle ?? {}).find(([mime]) => mime.startsWith('image/'))
-  return image && `data:${image[0]};base64,${[image[1]].flat().join('')}`
-}
-
-function sanitize(html: string, attachments: unknown): string {
-  const inlined = html.replace(
-    /src="attachment:([^"]*)"/g,
-    (_, name: string) => `src="${renderer.utils.escapeHtml(attachmentUrl(attachments, name) ?? '')}"`,
-  )
-  const body = DOMPurify.sanitize(inlined, SANITIZER_OPTIONS) as HTMLElement
+export function sanitize(html: string, attachments: unknown): string {
+  const body = DOMPurify.sanitize(withStoredImages(html, attachments), SANITIZER_OPTIONS) as HTMLElement
   for (const link of body.querySelectorAll('a')) Object.assign(link, { target: '_blank', rel: 'noopener noreferrer' })
   for (const image of body.querySelectorAll('img')) {
     const address = image.getAttribute('src') ?? ''
@@ -48,12 +37,7 @@ export function headingsOf(source: string): string[] {
     .flatMap((token, at, tokens) => (token.type === 'heading_open' ? tokens[at + 1].content : []))
 }
 
-export function Html({ html, attachments }: { html: string; attachments?: unknown }): ReactNode {
-  const safe = useMemo(() => ({ __html: sanitize(html, attachments) }), [html, attachments])
-  return <div className="markdown" dangerouslySetInnerHTML={safe} />
-}
-
 export function Markdown({ source, attachments }: { source: string; attachments?: unknown }): ReactNode {
-  const html = useMemo(() => renderer.render(source), [source])
-  return <Html html={html} attachments={attachments} />
+  const safe = useMemo(() => ({ __html: sanitize(renderer.render(source), attachments) }), [source, attachments])
+  return <div className="markdown" dangerouslySetInnerHTML={safe} />
 }

@@ -8,7 +8,7 @@ import {
   tensorDisplaySchema,
 } from '../../shared/notebook/displays.ts'
 import { GRAPH_MIME, graphDisplaySchema } from '../../shared/notebook/graph-display.ts'
-import type { ErrorOutput, Output, RichOutput } from '../../shared/notebook/outputs.ts'
+import { clipText, type ErrorOutput, type Output, type RichOutput } from '../../shared/notebook/outputs.ts'
 import { PROGRESS_MIME, progressDisplaySchema } from '../../shared/notebook/progress-display.ts'
 import { SLIDER_MIME, sliderDisplaySchema } from '../../shared/notebook/slider-display.ts'
 import { TABLE_MIME, tableDisplaySchema } from '../../shared/notebook/table-display.ts'
@@ -16,25 +16,18 @@ import { Boundary } from '../app/Boundary.tsx'
 import { GraphOutput } from './GraphOutput.tsx'
 import { Heatmaps } from './Heatmap.tsx'
 import { LinkedText } from './LinkedText.tsx'
-import { Html, Markdown } from './Markdown.tsx'
 import './outputs.css'
 import { Progress } from './Progress.tsx'
 import { SeriesChart } from './SeriesChart.tsx'
 import { Slider } from './Slider.tsx'
+import { StandardOutput } from './StandardOutput.tsx'
 import { Table } from './Table.tsx'
 import { TensorOutput } from './TensorOutput.tsx'
 import { TerminalText } from './TerminalText.tsx'
 
-const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp']
-
 /** The richest form that we know. A file may hold anything under our MIME types, so they are checked first. */
-function Rich({
-  output: { data, transient },
-  isInLiveSlider,
-}: {
-  output: RichOutput
-  isInLiveSlider?: boolean
-}): ReactNode {
+function Rich({ output, isInLiveSlider }: { output: RichOutput; isInLiveSlider?: boolean }): ReactNode {
+  const { data, transient } = output
   const tensor = tensorDisplaySchema.safeParse(data[TENSOR_MIME]).data
   if (tensor) return <TensorOutput tensor={tensor} tensorId={transient?.tensorId} />
   const graph = graphDisplaySchema.safeParse(data[GRAPH_MIME]).data
@@ -66,23 +59,17 @@ function Rich({
     )
   }
 
-  const image = IMAGE_TYPES.find(textOf)
+  const image = textOf('image/png')
   const caption = imageDisplaySchema.safeParse(data[IMAGE_MIME]).data?.caption
   if (image && caption) {
     return (
       <figure className="image">
-        <img alt={`Image of ${caption}`} src={`data:${image};base64,${textOf(image)}`} />
+        <img alt={`Image of ${caption}`} src={`data:image/png;base64,${image}`} />
         <figcaption>{caption}</figcaption>
       </figure>
     )
   }
-  if (image) return <img alt={text} src={`data:${image};base64,${textOf(image)}`} />
-  const [svg, html, markdown] = ['image/svg+xml', 'text/html', 'text/markdown'].map(textOf)
-  // In an image, an SVG's scripts never run.
-  if (svg) return <img alt={text} src={`data:image/svg+xml,${encodeURIComponent(svg)}`} />
-  if (html) return <Html html={html} />
-  if (markdown) return <Markdown source={markdown} />
-  return <TerminalText text={textOf('text/plain') ?? `[${Object.keys(data).join(', ')}]`} />
+  return <StandardOutput output={output} />
 }
 
 function Failure({ output: { ename, evalue, traceback } }: { output: ErrorOutput }): ReactNode {
@@ -109,7 +96,7 @@ const OutputView = memo(function OutputView({
   output: Output
   isInLiveSlider?: boolean
 }): ReactNode {
-  if (output.output_type === 'stream') return <TerminalText text={output.text} stream={output.name} />
+  if (output.output_type === 'stream') return <TerminalText text={clipText(output.text)} stream={output.name} />
   if (output.output_type === 'error') return <Failure output={output} />
   return <Rich output={output} isInLiveSlider={isInLiveSlider} />
 })

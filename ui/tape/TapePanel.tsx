@@ -57,8 +57,8 @@ function NothingRecorded(): ReactElement {
   )
 }
 
-/** The tape viewer. It fills its box, and a page has one. */
-export function TapePanel({ source }: { source: TapeSource }): ReactElement {
+/** The tape viewer. It fills its box, and a page has one. `note` says where the recordings come from. */
+export function TapePanel({ source, note }: { source: TapeSource; note?: string }): ReactElement {
   const shown = useTape((state) => state.shown)
   const tab = useTape((state) => state.tab)
   const live = use(LivePartsContext)
@@ -93,6 +93,11 @@ export function TapePanel({ source }: { source: TapeSource }): ReactElement {
         {shown && <RecordingPicker shown={shown} />}
         {shown && <SaveButton shown={shown} />}
       </header>
+      {note !== undefined && (
+        <p className="tape-notice" role="note">
+          {note}
+        </p>
+      )}
       <Notices />
       <div className="tape-view" id={panelId} role="tabpanel" aria-label={tab}>
         {View === undefined ? whole : shown ? <View shown={shown} /> : <NothingRecorded />}

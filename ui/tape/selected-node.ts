@@ -5,7 +5,7 @@ import { useTape } from './state/store.ts'
 /** The selected node as the panel shows it: in a replay, with the gradient that has arrived so far. */
 export function selectedNode(): SelectedNode | undefined {
   const { shown, selected, time } = useTape.getState()
-  if (shown === undefined || selected === NONE) return undefined
+  if (shown === undefined || shown.source.isFile || selected === NONE) return undefined
   const { history } = shown
   const { id, values, contributions } = history.recording
   const op = values.producer[selected]

@@ -6,6 +6,8 @@ import { deserialize, serialize } from 'node:v8'
 export const LINK_FD = 3
 
 const HEADER_BYTES = 4
+/** Twice the largest tape file. A greater length means that something else wrote to the pipe. */
+const MAX_FRAME_BYTES = 512 * 2 ** 20
 
 /** The result has an ArrayBuffer of its own, so that it can be transferred to another thread. */
 export function encodeFrame(message: object): Uint8Array<ArrayBuffer> {
@@ -28,6 +30,7 @@ export function frameReader(receive: (message: unknown) => void): (chunk: Buffer
     let rest = Buffer.concat(chunks)
     for (;;) {
       needed = HEADER_BYTES + (rest.length < HEADER_BYTES ? 0 : rest.readUInt32LE(0))
+      if (needed > MAX_FRAME_BYTES) throw new Error(`it is larger than ${MAX_FRAME_BYTES / 2 ** 20} MiB`)
       if (rest.length < needed) break
       receive(deserialize(rest.subarray(HEADER_BYTES, needed)))
       rest = rest.subarray(needed)

@@ -18,11 +18,13 @@ const MARGIN = 4
 export class Outbox {
   private readonly send: (event: KernelEvent) => void
   private held: OutputEvent[] = []
-  private allowance: number = IMMEDIATE_OUTPUTS
+  private readonly immediate: number
+  private allowance: number
   private ticksHeld: number = 0
 
-  constructor(send: (event: KernelEvent) => void) {
+  constructor(send: (event: KernelEvent) => void, immediate: number = IMMEDIATE_OUTPUTS) {
     this.send = send
+    this.immediate = this.allowance = immediate
   }
 
   post(event: KernelEvent): void {
@@ -35,7 +37,7 @@ export class Outbox {
   tick(): void {
     if (++this.ticksHeld * HELD_OUTPUTS_A_TICK < this.held.length) return
     this.release()
-    this.allowance = IMMEDIATE_OUTPUTS
+    this.allowance = this.immediate
   }
 
   release(): void {
@@ -52,6 +54,7 @@ export class Outbox {
       if (before.text.length > MAX_HELD_TEXT) before.text = clipText(before.text)
       return
     }
+    if (output.output_type === 'stream') output.text = clipText(output.text)
     // What stays is more than a notebook keeps at either end, so the notebook makes the cut, and says so.
     if (this.held.push(event) > MAX_OUTPUTS + 2 * MARGIN) this.held.splice(KEPT_FIRST_OUTPUTS + MARGIN, 1)
   }
