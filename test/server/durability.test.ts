@@ -86,7 +86,8 @@ describe('two changes of one text', () => {
   test.each([
     ['a b', 'Xa b', 'a bY', 'Xa bY'],
     ['a', 'ab', 'ax', 'abx'],
-    ['one two three', 'one three', 'one twelve three', 'one elve three'],
+    ['one two three', 'one three', 'one twelve three', 'one elvethree'],
+    ['let a, ab', 'let ab', 'let a, aXb', 'let aXb'],
     ['f(a, a)', 'f(b, b)', 'f(a, 0, a)', 'f(b, 0, b)'],
     ['😀', '😁', '😀!', '😁!'],
     ['a\r\nb', 'a\nb!', '?a\r\nb', '?a\nb!'],

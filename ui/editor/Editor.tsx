@@ -80,7 +80,6 @@ export function Editor({
 }: Props): ReactNode {
   const parent = useRef<HTMLDivElement>(null)
   const view = useRef<EditorView>(null)
-  useImperativeHandle(ref, () => ({ focus: (caret) => focus(view.current!, caret) }), [])
 
   const changed = useEffectEvent(onChange)
   const visited = useEffectEvent(onVisitLine)
@@ -106,6 +105,8 @@ export function Editor({
     const created = (view.current = create())
     return () => created.destroy()
   }, [])
+  // After the view exists, so that whoever is given the handle can use it at once.
+  useImperativeHandle(ref, () => ({ focus: (caret) => focus(view.current!, caret) }), [])
   useLayoutEffect(() => adopt(view.current!, source), [source])
   useLayoutEffect(() => {
     view.current!.dispatch({ effects: labelling.reconfigure(EditorView.contentAttributes.of({ 'aria-label': label })) })

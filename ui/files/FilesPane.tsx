@@ -13,6 +13,7 @@ const REFRESH_MS = 3000
 
 const NEW_ITEMS: readonly MenuItem[] = [
   { label: 'New notebook', run: () => createFile('notebook') },
+  { label: 'New TypeScript file', run: () => createFile('script') },
   { label: 'New folder', run: () => createFile('folder') },
 ]
 

@@ -1,9 +1,11 @@
 import {
   acceptCompletion,
   autocompletion,
+  closeCompletion,
   type Completion as Option,
   type CompletionContext,
   type CompletionResult,
+  completionStatus,
   insertCompletionText,
   startCompletion,
 } from '@codemirror/autocomplete'
@@ -67,6 +69,13 @@ async function complete(cell: string, context: CompletionContext): Promise<Compl
 
 export function completion(cell: string): Extension {
   return [
+    Prec.highest(
+      keymap.of([
+        // A list that is only on its way must not take the Esc that leaves the editor.
+        { key: 'Escape', run: (view) => completionStatus(view.state) === 'pending' && (closeCompletion(view), false) },
+        { key: 'Mod-Enter', run: (view) => (closeCompletion(view), false) },
+      ]),
+    ),
     autocompletion({ override: [(context) => complete(cell, context)], maxRenderedOptions: 50 }),
     Prec.high(
       keymap.of([

@@ -24,7 +24,8 @@ export async function listFolder(root: string, name: string): Promise<Omit<Listi
   const folder = resolveTarget(root, name)
   const found = await readdir(folder, { withFileTypes: true })
   // Among a data set's many thousand files, it is the folders and notebooks that must not be left out.
-  const rank = (entry: (typeof found)[number]): number => (entry.isDirectory() ? 0 : opensAs(entry.name) ? 1 : 2)
+  const rank = (entry: (typeof found)[number]): number =>
+    entry.isDirectory() ? 0 : opensAs(entry.name) === 'notebook' ? 1 : 2
   found.sort((a, b) => rank(a) - rank(b) || byName.compare(a.name, b.name))
   const kept = found.slice(0, MAX_LISTED_FILES)
   const entries = await Promise.all(kept.map((entry) => describe(root, folder, entry.name, entry.isSymbolicLink())))

@@ -10,9 +10,12 @@ export type ReadyNotebook = (
   path: string,
 ) => readonly { readonly type: CellType; readonly source: string }[]
 
+const TEXT = 'ts mts cts js mjs cjs json md txt csv tsv log py yaml yml'.split(' ')
+
 const OPENERS: Readonly<Record<string, Exclude<OpensAs, 'open'> | ReadyNotebook>> = {
   '.ipynb': 'notebook',
   '.tape': 'tape',
+  ...Object.fromEntries(TEXT.map((extension) => [`.${extension}`, 'text' as const])),
   '.pb': graphDefNotebook,
 }
 
