@@ -23,7 +23,10 @@ export function located(place: Place | undefined): TapeResponse {
 /** Answers a viewer from the segments that are kept. It is safe in the middle of a cell. */
 export function answerFrom(
   segments: readonly Segment[],
-  request: Exclude<TapeRequest, { type: 'lineage' | 'differentiate' | 'training' | 'save' }>,
+  request: Exclude<
+    TapeRequest,
+    { type: 'lineage' | 'differentiate' | 'training' | 'save' | 'restore' | 'undo-restore' }
+  >,
   alive?: () => readonly Tensor[],
 ): TapeResponse {
   if (request.type === 'locate') return located(placeOf(segments, request.tensor))

@@ -1,5 +1,6 @@
 import { MAX_RUNS } from '../../shared/recording/log.ts'
 import { BufferLedger } from './ledger.ts'
+import { UndoLog } from './recovery/undo-log.ts'
 import { Rank, type Run } from './run.ts'
 import type { Segment } from './segment.ts'
 
@@ -19,6 +20,7 @@ export class Archive {
   readonly runs: Run[] = []
   /** Runs whose listing is out of date, including those that were forgotten. */
   readonly changed: Set<Run> = new Set()
+  readonly undoLog: UndoLog = new UndoLog()
   private readonly ledger: BufferLedger = new BufferLedger()
   private announced: Segment[] = []
   private opened: Segment[] = []
@@ -82,7 +84,7 @@ export class Archive {
   /** Counts every segment exactly, and then gives up the least wanted until `reserved` more bytes fit. */
   settle(reserved: number): void {
     for (const run of this.runs) {
-      for (const segment of run.segments) if (!this.ledger.has(segment)) this.count(run, segment)
+      for (const segment of run.segments) if (!this.ledger.isUpToDate(segment)) this.count(run, segment)
     }
     this.fitHistories()
     const allowed = Math.max(0, this.budget - reserved)
@@ -192,6 +194,7 @@ export class Archive {
     this.announced = this.announced.filter(isOther)
     this.opened = this.opened.filter(isOther)
     this.ledger.remove(segment)
+    segment.releasePoint()
     this.changed.add(run)
   }
 }

@@ -1,4 +1,5 @@
 import { Origin } from '../../shared/recording/format.ts'
+import type { Contents } from '../runtime/handle.ts'
 import type {
   Contribution,
   Differentiator,
@@ -18,6 +19,7 @@ import { type Entry, frozen } from './journal.ts'
 import { measurePass } from './pass-sizes.ts'
 import { nameTensor, type Provenance, provenanceOf } from './provenance.ts'
 import { Reclaimer } from './reclaim.ts'
+import { StepPoints } from './recovery/step-points.ts'
 import type { Run } from './run.ts'
 import { scopes } from './scopes.ts'
 import { ENTRY_BYTES, type Mark, Segment } from './segment.ts'
@@ -56,6 +58,7 @@ export class Capture implements Recorder {
   private readonly archive: Archive
   private readonly examiner: Examiner
   private readonly onProgress: () => void
+  private readonly points: StepPoints
   private readonly reclaimer: Reclaimer = new Reclaimer()
   /** The depth of `scopes` outside each open `tf.scope`. */
   private readonly scopeDepths: number[] = []
@@ -80,6 +83,7 @@ export class Capture implements Recorder {
     this.run = run
     this.steps = new StepTracker(run.history)
     this.archive = archive
+    this.points = new StepPoints(archive.undoLog)
     this.onProgress = onProgress
     this.examiner = new Examiner(run, archive)
     this.findings = new FindingList(run, this.examiner)
@@ -118,11 +122,13 @@ export class Capture implements Recorder {
     variable.provenance = this.provenance(Origin.Variable)
     if (variable.label !== undefined) nameTensor(variable, variable.label)
     else this.hasNewVariables = true
+    if (this.depth === 0) this.points.settle()
     if (this.bytesUntilCheck <= 0) this.check()
     this.append({ kind: 'initialized', tensor: frozen(variable), from: initial, site: sites.current })
   }
 
-  assigned(variable: Variable, value: Tensor): void {
+  assigned(variable: Variable, value: Tensor, old: Contents): void {
+    this.points.assigned(variable, old)
     if (this.bytesUntilCheck <= 0) this.check()
     this.append({ kind: 'assigned', tensor: frozen(variable), from: value, site: sites.current })
     const provenance = provenanceOf(variable)
@@ -132,7 +138,10 @@ export class Capture implements Recorder {
     }
     if (this.depth > Number(this.isOptimizing)) return
     const { segment, steps } = this
-    if (steps.assigned(variable, this.boundary !== undefined, segment.journal)) segment.step = steps.steps
+    if (steps.assigned(variable, this.boundary !== undefined, segment.journal)) {
+      segment.step = steps.steps
+      this.points.updated(segment)
+    }
     if (segment.step !== undefined) segment.isWrongStep = steps.isWrong
     this.noteUpdate()
   }
@@ -148,7 +157,9 @@ export class Capture implements Recorder {
       if (this.steps.hasUpdated(variables)) this.endStep()
       if (this.steps.optimizing(variables, gradients)) this.segment.isWrong = true
       this.isOptimizing = true
+      this.enterStep()
     }
+    this.points.optimizing(optimizer, variables)
     this.depth++
     this.append({ kind: 'updateStarted' })
   }
@@ -171,6 +182,7 @@ export class Capture implements Recorder {
   recordingStarted(tape: Differentiator): void {
     if (this.depth === 0) this.endStep()
     if (this.depth === 0 && (this.boundary !== undefined || this.segment.isTruncated)) this.cut(this.boundary)
+    if (this.depth === 0) this.enterStep()
     this.depth++
     this.partScale = 1
     this.append({ kind: 'opened', tape, site: sites.current })
@@ -195,6 +207,7 @@ export class Capture implements Recorder {
     // A persistent tape may be differentiated again after an update, with no tape opened between.
     if (this.depth === 0) this.endStep()
     if (this.depth === 0 && this.segment.isTruncated) this.cut(this.boundary)
+    if (this.depth === 0) this.enterStep()
     sourceNames.forEach((name, index) => name !== undefined && nameTensor(sources[index], name))
     this.depth++
     const site = sites.current
@@ -259,13 +272,17 @@ export class Capture implements Recorder {
   /** Archives all that has been journalled. Ops after the last update, such as an evaluation, stand on their own. */
   seal(): void {
     this.endStep(true)
+    this.points.endStep()
     const { segment } = this
     const isWorthKeeping =
       segment.ops > 0 ||
       segment.hasBackward ||
       segment.journal.some(({ kind }) => kind === 'created' || kind === 'initialized' || kind === 'assigned')
     if (isWorthKeeping) this.cut(undefined)
-    else this.segment = new Segment(segment.ordinal)
+    else {
+      segment.releasePoint()
+      this.segment = new Segment(segment.ordinal)
+    }
   }
 
   private provenance(origin: Origin): Provenance {
@@ -295,11 +312,17 @@ export class Capture implements Recorder {
   private noteUpdate(): void {
     if (this.depth > 0 || (this.boundary === undefined && this.segment.step === undefined)) return
     this.boundary = this.segment.mark()
+    if (this.steps.isUpdated) this.points.settle()
+  }
+
+  private enterStep(): void {
+    this.points.enter(this.run.history.steps + 1, this.segment)
   }
 
   private endStep(isLast: boolean = false): void {
     if (!this.steps.isUpdated) return
     this.steps.commit(isLast)
+    this.points.endStep()
     this.archive.touch(this.run)
     const bytes = this.segment.elementBytes
     this.run.isNextStepOpen = !isLast

@@ -12,6 +12,7 @@ import { Capture } from './capture.ts'
 import { recordGradient } from './differentiate-request.ts'
 import { lineageOf, placeOf } from './lineage.ts'
 import { nameMembers, nameTensor } from './provenance.ts'
+import { type Batch, recover } from './recovery/restore.ts'
 import { Run } from './run.ts'
 import { type Holdings, saveHoldings } from './saving.ts'
 import { saveBriefly } from './saving-brief.ts'
@@ -29,6 +30,8 @@ export interface FlightRecorderOptions {
   emit(event: TapeEvent): void
   /** The tensors that the program still holds. One of these can be inspected even if the budget had no room for it. */
   readonly alive?: () => readonly Tensor[]
+  /** Takes the data of a step that a viewer has restored the variables to. */
+  readonly handOver?: (batch: Batch) => void
   /** Overrides `TAPESCOPE_RECORDER_MB`. */
   readonly budgetBytes?: number
 }
@@ -166,6 +169,15 @@ export class FlightRecorder {
     if (request.type === 'save') return { type: 'save', ...this.save(request.recording) }
     if (request.type === 'training') return this.sampleTraining(request)
     const segments = this.segments()
+    if (request.type === 'restore' || request.type === 'undo-restore') {
+      const isBusy = this.captures.length > 1 || !this.capture.isBetweenTapes
+      if (isBusy)
+        return {
+          type: 'unavailable',
+          message: 'Code is running, and would change the variables again. Interrupt it first.',
+        }
+      return recover(this.archive.undoLog, segments, request, (batch) => this.options.handOver?.(batch))
+    }
     if (request.type === 'differentiate') {
       const response = recordGradient(this.archive, segments, request.tensor, (label) => this.newRun('lineage', label))
       this.announce(true)

@@ -6,9 +6,15 @@ export class BufferLedger {
   bytes: number = 0
   private readonly holders: Map<Memory, number> = new Map()
   private readonly holdings: Map<Segment, ReadonlySet<Memory>> = new Map()
+  /** A restore point grows when later code changes a variable that its step did not. */
+  private readonly revisions: WeakMap<Segment, number | undefined> = new WeakMap()
 
   has(segment: Segment): boolean {
     return this.holdings.has(segment)
+  }
+
+  isUpToDate(segment: Segment): boolean {
+    return this.has(segment) && this.revisions.get(segment) === segment.point?.revision
   }
 
   /** Counts what the segment holds now, in place of anything counted for it before. */
@@ -16,6 +22,7 @@ export class BufferLedger {
     this.remove(segment)
     const buffers = segment.buffers()
     this.holdings.set(segment, buffers)
+    this.revisions.set(segment, segment.point?.revision)
     for (const buffer of buffers) {
       const holders = this.holders.get(buffer) ?? 0
       if (holders === 0) this.bytes += buffer.byteLength

@@ -2,6 +2,8 @@ import type { RecordingInfo } from '../../shared/recording/messages.ts'
 import { type Memory, memoryOf } from '../runtime/handle.ts'
 import { Indexer } from './indexer.ts'
 import { type Entry, makes, tensorsOf } from './journal.ts'
+import type { RestorePoint } from './recovery/restore-point.ts'
+import type { UndoLog } from './recovery/undo-log.ts'
 
 /** The JS heap that an entry keeps alive, on average over the kinds of entry. */
 export const ENTRY_BYTES = 300
@@ -36,6 +38,9 @@ export class Segment {
   /** A backward pass or an accumulator ended here. */
   hasDerivative: boolean = false
   isTruncated: boolean = false
+  /** The state before its step. */
+  point: RestorePoint | undefined = undefined
+  private undoLog: UndoLog | undefined = undefined
   private isShed: boolean = false
   private indexer: Indexer | undefined = undefined
   private indexed: number = 0
@@ -56,6 +61,18 @@ export class Segment {
 
   get estimatedBytes(): number {
     return this.structureBytes + this.elementBytes
+  }
+
+  holdPoint(log: UndoLog, point: RestorePoint): void {
+    if (point === this.point) return
+    this.releasePoint()
+    this.undoLog = log
+    this.point = log.retain(point)
+  }
+
+  releasePoint(): void {
+    if (this.point !== undefined) this.undoLog!.release(this.point)
+    this.point = undefined
   }
 
   mark(): Mark {
@@ -98,20 +115,30 @@ export class Segment {
   buffers(): Set<Memory> {
     const buffers = new Set<Memory>()
     this.indexer?.values.collectBuffers(buffers)
+    this.point?.collectBuffers(buffers)
     for (const entry of this.journal) {
       for (const tensor of tensorsOf(entry)) if (tensor) buffers.add(memoryOf(tensor.contents))
     }
     return buffers
   }
 
-  /** Trades the journal for its index, and then the largest tensors for their summaries, until `maxBytes` is met. */
+  /**
+   * Trades the journal for its index, and then the largest tensors for their summaries, until `maxBytes` is met.
+   * The state before its step is kept first, if all of it fits.
+   */
   shrink(maxBytes: number): void {
     const { values } = this.index()
     this.released = this.entries
     this.journal = []
-    const smallestFirst = [...this.buffers()].sort((a, b) => a.byteLength - b.byteLength)
+    const state = this.point?.collectBuffers(new Set()) ?? new Set<Memory>()
+    this.elementBytes = [...state].reduce((bytes, { byteLength }) => bytes + byteLength, 0)
+    if (this.estimatedBytes > maxBytes) {
+      this.releasePoint()
+      this.elementBytes = 0
+      state.clear()
+    }
+    const smallestFirst = [...this.buffers()].filter((it) => !state.has(it)).sort((a, b) => a.byteLength - b.byteLength)
     let kept = 0
-    this.elementBytes = 0
     while (kept < smallestFirst.length && this.estimatedBytes + smallestFirst[kept].byteLength <= maxBytes) {
       this.elementBytes += smallestFirst[kept++].byteLength
     }
@@ -122,6 +149,21 @@ export class Segment {
 
   info(): RecordingInfo {
     const { id, ordinal, step, entries, ops, hasBackward, target, isShed, isTruncated, isWrong } = this
-    return { id, ordinal, step, revision: entries, ops, hasBackward, target, isShed, isTruncated, isWrong }
+    const { point } = this
+    // A step that was interrupted has no update, and a tape on its own is no step.
+    const restoring = point !== undefined && (point.hasUpdate || point.step > 1) && { restoresTo: point.step }
+    return {
+      id,
+      ordinal,
+      step,
+      revision: entries,
+      ops,
+      hasBackward,
+      target,
+      isShed,
+      isTruncated,
+      isWrong,
+      ...restoring,
+    }
   }
 }

@@ -1,3 +1,4 @@
+import type { Contents } from './handle.ts'
 import type { OpCall } from './op.ts'
 import type { Tensor } from './tensor.ts'
 import type { CallRecorder, Tracer } from './tracing.ts'
@@ -60,8 +61,8 @@ export interface Recorder {
   /** The tensor's elements were copied to JS values. */
   readOut(tensor: Tensor): void
   variableCreated(variable: Variable, initial: Tensor): void
-  /** The variable now holds the elements of `value`. */
-  assigned(variable: Variable, value: Tensor): void
+  /** The variable now holds the elements of `value`, in place of `old`. */
+  assigned(variable: Variable, value: Tensor, old: Contents): void
   optimizerCreated?(optimizer: object): void
   /** An optimizer is about to run the ops and assignments of one update. */
   updateStarted(optimizer: object, variables: readonly Variable[], gradients: readonly Tensor[]): void

@@ -12,6 +12,11 @@ import { assertTensor, nextTensorId, Tensor, typeOf } from './tensor.ts'
 
 let nextSerial = 0
 
+/** The serial number that the next variable will get. */
+export function variablesMade(): number {
+  return nextSerial
+}
+
 /** A tensor whose elements can be replaced. Its shape, dtype and device never change. Make one with `tf.variable`. */
 export class Variable<out R extends Rank = AnyRank> extends Tensor<R> {
   /** Whether tapes watch it by themselves and optimizers update it. */
@@ -56,10 +61,11 @@ export class Variable<out R extends Rank = AnyRank> extends Tensor<R> {
     const placed = value.home === this.home ? value : this.broughtHome(value)
     const source = hooks.recorder === undefined ? placed : settled(placed)
     const runner = runners.current
+    const old = this.contents
     // The old elements are swapped out, never overwritten: tapes and earlier results may still hold them.
     this.contents = runner === undefined ? settledContents(placed) : runner.assign(this, placed)
     this.id = nextTensorId()
-    hooks.recorder?.assigned(this, source)
+    hooks.recorder?.assigned(this, source, old)
     return this
   }
 
@@ -71,9 +77,10 @@ export class Variable<out R extends Rank = AnyRank> extends Tensor<R> {
   /** Updates each component by itself. Where one fails, the others keep their update. @internal */
   updateEach(value: Tensor, update: (part: Variable, piece: Tensor) => void): this {
     const [updated, errors] = this.home.spread!.updateEach(this, value, update)
+    const old = this.contents
     this.contents = updated.contents
     this.id = nextTensorId()
-    hooks.recorder?.assigned(this, updated)
+    hooks.recorder?.assigned(this, updated, old)
     if (errors.length > 0) throw errors[0]
     return this
   }

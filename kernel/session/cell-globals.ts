@@ -27,3 +27,6 @@ export declare const backward: HistoryGlobals['backward']
 
 /** Adds named numbers to the Gradient flow tab, at the present step: `track({ validationLoss })`. */
 export declare const track: (values: Readonly<Record<string, number | Tensor>>) => void
+
+/** After "Restore to before this step", the data that went into that step, by name. */
+export declare const $batch: Readonly<Record<string, Tensor>>

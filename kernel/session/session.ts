@@ -75,6 +75,7 @@ export class Session implements ProbeHost {
     this.attention = options.attention?.flag ?? new Int32Array(1)
     this.recorder = new FlightRecorder({
       emit: (event) => options.emit({ type: 'tape', event }),
+      handOver: (batch) => Reflect.set(globalThis, '$batch', batch),
       alive: () => liveTensorsIn(this.scope.entries()),
     })
     this.scope = new CellScope(options.folder)

@@ -4,6 +4,7 @@ import type { Plane } from './elements.ts'
 import { experimentRequestSchemas, type ExperimentResponse } from './experiments.ts'
 import type { Recording } from './format.ts'
 import type { PathShares } from './paths.ts'
+import { recoveryRequestSchemas, type RecoveryResponse } from './recovery.ts'
 import type { Summary } from './summary.ts'
 import type { TrainingHistory } from './training.ts'
 
@@ -26,6 +27,8 @@ export interface RecordingInfo {
   readonly isTruncated: boolean
   /** A backward pass in it had a NaN or Inf in a target or a gradient. */
   readonly isWrong?: boolean
+  /** The step that it is part of, if the kernel can put back the state before that. */
+  readonly restoresTo?: number
 }
 
 /** One execution of a cell, a console input or a file. */
@@ -115,6 +118,7 @@ export const tapeRequestSchema = z.discriminatedUnion('type', [
   /** Where a value's NaN or Inf first appeared. The answer is a `locate`. */
   z.object({ type: z.literal('origin'), recording: index, value: index }),
   ...experimentRequestSchemas,
+  ...recoveryRequestSchemas,
 ])
 
 export type TapeRequest = z.infer<typeof tapeRequestSchema>
@@ -136,6 +140,7 @@ export type ResponseTo<Request extends TapeRequest> = Extract<
 
 export type TapeResponse =
   | ExperimentResponse
+  | RecoveryResponse
   | { readonly type: 'open'; readonly recording: Recording; readonly info: RecordingInfo }
   | { readonly type: 'summaries'; readonly summaries: readonly Summary[] }
   | { readonly type: 'window'; readonly window: ElementWindow }

@@ -1,6 +1,6 @@
 // A recorder attached for the length of one test, with what a viewer would learn from it.
 import { onTestFinished } from 'vitest'
-import { FlightRecorder } from '../../kernel/debugger/index.ts'
+import { FlightRecorder, type FlightRecorderOptions } from '../../kernel/debugger/index.ts'
 import { sites } from '../../kernel/debugger/sites.ts'
 import { NONE } from '../../shared/recording/format.ts'
 import { History } from '../../shared/recording/history.ts'
@@ -9,9 +9,9 @@ import type { ResponseTo, TapeRequest } from '../../shared/recording/messages.ts
 
 export const MB = 2 ** 20
 
-export function attachRecorder(budgetBytes?: number) {
+export function attachRecorder(budgetBytes?: number, options: Partial<FlightRecorderOptions> = {}) {
   const log = new TapeLog()
-  const recorder = new FlightRecorder({ emit: (event) => log.apply(event), budgetBytes })
+  const recorder = new FlightRecorder({ emit: (event) => log.apply(event), budgetBytes, ...options })
   recorder.attach()
   onTestFinished(() => recorder.detach())
   let source = ''

@@ -16,6 +16,7 @@ function publish(event: TapeEvent): void {
 }
 
 function reply(id: number, response: TapeResponse): void {
+  if (response.type === 'restore' && response.restoration.batch.length > 0) send({ type: 'evaluate', code: '$batch' })
   replies.get(id)?.(response)
   replies.delete(id)
 }

@@ -1,5 +1,6 @@
 import type { ReactElement } from 'react'
 import type { RunInfo } from '../../shared/recording/messages.ts'
+import { RestoreNotice } from './experiments/Restore.tsx'
 import { formatCount } from './format.ts'
 import { type Shown, useTape } from './state/store.ts'
 
@@ -35,6 +36,7 @@ export function Notices(): ReactElement {
           </button>
         </p>
       )}
+      <RestoreNotice />
       {losses.length > 0 && (
         <p className="tape-notice" role="note">
           {losses.join(' ')}

@@ -34,6 +34,20 @@ export function pausedNode(call: OpCall, step: Step | undefined): ConsoleNode {
   }
 }
 
+/** A recorded value for the console, if its elements are kept. `id` is the original's. */
+export function recordedTensor(segment: Segment, row: number, id: number): Tensor | undefined {
+  const { values } = segment.index()
+  const operand = values.operand(row)
+  if (operand === undefined) return undefined
+  const device = deviceNamed(values.strings.rows[values.table.get(row, 'device')])
+  const tensor = new Tensor(operand.dims, operand.dtype, operand.storage, device)
+  // With the original's id, whatever is computed from it can be traced back to the recording.
+  tensor.id = id
+  const name = values.nameOf(row)
+  tensor.provenance = { origin: Origin.Unknown, site: NONE, scope: undefined, name } satisfies Provenance
+  return tensor
+}
+
 /** Throws a sentence for the user if a value is not to be had. */
 export function recordedNode(segment: Segment | undefined, node: SelectedNode): ConsoleNode {
   if (segment === undefined) throw new Error('The recording of $node is no longer kept. Run its cell again.')
@@ -41,14 +55,8 @@ export function recordedNode(segment: Segment | undefined, node: SelectedNode): 
   const ids = values.build().tensor
   const tensorAt = (row: number): Tensor => {
     if (row >= ids.length) throw new Error(`The recording of $node has no value number ${row}.`)
-    const operand = values.operand(row)
-    if (operand === undefined) throw new Error('The elements of $node were released to keep within the memory budget.')
-    const device = deviceNamed(values.strings.rows[values.table.get(row, 'device')])
-    const tensor = new Tensor(operand.dims, operand.dtype, operand.storage, device)
-    // With the original's id, whatever is computed from it can be traced back to the recording.
-    tensor.id = ids[row]
-    const name = values.nameOf(row)
-    tensor.provenance = { origin: Origin.Unknown, site: NONE, scope: undefined, name } satisfies Provenance
+    const tensor = recordedTensor(segment, row, ids[row])
+    if (tensor === undefined) throw new Error('The elements of $node were released to keep within the memory budget.')
     return tensor
   }
   const orNull = (row: number | null): Tensor | null => (row === null ? null : tensorAt(row))

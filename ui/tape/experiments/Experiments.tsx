@@ -3,6 +3,7 @@ import type { ReactElement } from 'react'
 import { type Shown, useTape } from '../state/store.ts'
 import { Check } from './Check.tsx'
 import { Precision } from './Precision.tsx'
+import { RestoreButton } from './Restore.tsx'
 import { type Experiment, openExperiment, useExperiments } from './store.ts'
 import { WhatIf } from './WhatIf.tsx'
 import './experiments.css'
@@ -16,7 +17,7 @@ const EXPERIMENTS = {
 const KINDS = Object.keys(EXPERIMENTS) as Experiment[]
 
 /** Opens an experiment. A tape file has no kernel to run one. */
-export function ExperimentButtons({ shown: { source, history } }: { shown: Shown }): ReactElement | null {
+export function ExperimentButtons({ shown: { source, history, info } }: { shown: Shown }): ReactElement | null {
   const isOpen = useExperiments(({ open }) => open !== undefined)
   if (isOpen || source.isFile || history.momentOps.length === 0) return null
   return (
@@ -26,6 +27,7 @@ export function ExperimentButtons({ shown: { source, history } }: { shown: Shown
           {EXPERIMENTS[kind].label}
         </button>
       ))}
+      <RestoreButton recording={info.id} className="button" />
     </div>
   )
 }

@@ -1,9 +1,13 @@
 import type { ReactElement } from 'react'
-import { type Finding, titleOf } from '../../../shared/findings/finding.ts'
+import { type Finding, type FindingKind, titleOf } from '../../../shared/findings/finding.ts'
 import { CodeText } from '../CodeText.tsx'
+import { RestoreButton } from '../experiments/Restore.tsx'
 import { useTape } from '../state/store.ts'
 import { isKept, showFinding } from './store.ts'
 import './findings.css'
+
+/** The kinds after which the variables are not worth training on. */
+const RUINOUS: readonly FindingKind[] = ['non-finite-forward', 'non-finite-backward', 'exploding']
 
 interface Props {
   readonly finding: Finding
@@ -40,6 +44,7 @@ export function FindingCard({ finding, within }: Props): ReactElement {
             Show in graph
           </button>
         )}
+        {RUINOUS.includes(finding.kind) && <RestoreButton recording={finding.at?.recording} className="tape-link" />}
         {!canShow && finding.at !== undefined && <span>Its recording is not kept.</span>}
       </p>
     </li>
