@@ -3,6 +3,7 @@ import type { Differentiator } from '../runtime/hooks.ts'
 import { inputOf, type Op, type OpCall } from '../runtime/op.ts'
 import { integersOf } from '../runtime/values.ts'
 import { ColumnBuilder, Interned, ListsBuilder } from './columns.ts'
+import { ExecutionIndex } from './execution-index.ts'
 import type { Entry } from './journal.ts'
 import { provenanceOf, type Scope } from './provenance.ts'
 import { ValueIndex } from './value-index.ts'
@@ -45,9 +46,21 @@ export class Indexer {
   private readonly scopes = new Interned<Scope, Recording['scopes'][number]>()
   private readonly tapes: Recording['tapes'][number][] = []
   private readonly tapeRows = new WeakMap<Differentiator, number>()
-  private readonly ops = new ColumnBuilder('type', 'phase', 'step', 'site', 'scope', 'device', 'attrs', 'ticks')
+  private readonly ops = new ColumnBuilder(
+    'type',
+    'phase',
+    'step',
+    'site',
+    'scope',
+    'device',
+    'attrs',
+    'ticks',
+    'reason',
+    'start',
+  )
   private readonly inputs = new ListsBuilder()
   private readonly outputs = new ListsBuilder()
+  private readonly executions = new ExecutionIndex(this.values)
   private readonly passes: Pass[] = []
   private readonly steps = new ColumnBuilder('pass', 'op')
   private readonly cotangents = new ListsBuilder()
@@ -87,7 +100,7 @@ export class Indexer {
       contributions,
       taped,
     ]
-    tables.push(tangents, inputTangents, outputTangents, spans, watches, assignments, readOuts)
+    tables.push(tangents, inputTangents, outputTangents, spans, watches, assignments, readOuts, this.executions)
     const objects = this.passes.length + this.tapes.length + this.scopes.rows.length + this.attrs.rows.length
     return tables.reduce((bytes, table) => bytes + table.bytes, objects * OBJECT_ROW_BYTES)
   }
@@ -232,6 +245,8 @@ export class Indexer {
       device: values.string(call.device.name),
       attrs: this.attrsRow(call),
       ticks: call.ticks ?? 0,
+      reason: call.reason ?? NONE,
+      start: call.start ?? 0,
     })
     call.inputs.forEach((input, position) => {
       this.inputs.add(op, inputOf(call, position).host ? NONE : values.rowOf(input))
@@ -241,6 +256,7 @@ export class Indexer {
       values.table.set(value, 'producer', op)
       this.outputs.add(op, value)
     }
+    this.executions.add(op, call)
     return op
   }
 
@@ -263,6 +279,8 @@ export class Indexer {
   build(id: number): Recording {
     const { ops, steps, tangents } = this
     const values = this.values.build()
+    const opColumns = ops.build()
+    const [executions, components] = [this.executions.build(opColumns.ticks), this.values.buildComponents()]
     return {
       id,
       strings: this.values.strings.rows.slice(),
@@ -273,7 +291,7 @@ export class Indexer {
       scopes: this.scopes.rows.slice(),
       tapes: this.tapes.slice(),
       values,
-      ops: { ...ops.build(), inputs: this.inputs.build(ops.length), outputs: this.outputs.build(ops.length) },
+      ops: { ...opColumns, inputs: this.inputs.build(ops.length), outputs: this.outputs.build(ops.length) },
       passes: this.passes.slice(),
       steps: {
         ...steps.build(),
@@ -291,6 +309,8 @@ export class Indexer {
       watches: this.watches.build(),
       assignments: this.assignments.build(),
       readOuts: this.readOuts.build(),
+      ...(executions && { executions }),
+      ...(components && { components }),
     }
   }
 }

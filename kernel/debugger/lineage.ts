@@ -1,4 +1,5 @@
 import { listAt, NONE, type Recording } from '../../shared/recording/format.ts'
+import { componentsByValue } from '../../shared/recording/placement.ts'
 import type { Entry } from './journal.ts'
 import type { Segment } from './segment.ts'
 
@@ -51,15 +52,19 @@ function parentsOf({ values, ops }: Recording, assigned: ReadonlyMap<number, num
  * assignments and earlier recordings, as far as they are kept.
  */
 export function originOfNonFinite(segments: readonly Segment[], start: Place): Place {
-  const kind = start.segment.index().values.summary(start.value).nans > 0 ? 'nans' : 'infinities'
+  let kind: 'nans' | 'infinities' | undefined
   for (let { segment, value } = start; ;) {
     const index = segment.index()
     const recording = index.build(segment.id)
     const { assignments, values } = recording
+    const components = componentsByValue(recording)
+    const has = (row: number, bad: 'nans' | 'infinities'): boolean =>
+      (components.get(row) ?? [row]).some((part) => index.values.summary(part)[bad] > 0)
+    const sought = (kind ??= has(value, 'nans') ? 'nans' : 'infinities')
     const assigned = new Map(Array.from(assignments.value, (it, row) => [it, assignments.from[row]]))
     for (let parent: number | undefined = value; parent !== undefined;) {
       value = parent
-      parent = parentsOf(recording, assigned, value).find((it) => index.values.summary(it)[kind] > 0)
+      parent = parentsOf(recording, assigned, value).find((it) => has(it, sought))
     }
     const isInherited = values.isEarlier[value] === 1 && values.producer[value] === NONE
     const earlier = isInherited ? placeOf(segments, values.tensor[value]) : undefined

@@ -1,5 +1,5 @@
 import type { RecordingInfo } from '../../shared/recording/messages.ts'
-import { type Memory, memoryOf } from '../runtime/handle.ts'
+import { collectMemory, type Memory } from '../runtime/handle.ts'
 import { Indexer } from './indexer.ts'
 import { type Entry, makes, tensorsOf } from './journal.ts'
 import type { RestorePoint } from './recovery/restore-point.ts'
@@ -117,7 +117,7 @@ export class Segment {
     this.indexer?.values.collectBuffers(buffers)
     this.point?.collectBuffers(buffers)
     for (const entry of this.journal) {
-      for (const tensor of tensorsOf(entry)) if (tensor) buffers.add(memoryOf(tensor.contents))
+      for (const tensor of tensorsOf(entry)) if (tensor) collectMemory(tensor.contents, buffers)
     }
     return buffers
   }

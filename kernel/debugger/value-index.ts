@@ -1,12 +1,12 @@
 import { DTYPES, RECORDED_DTYPES } from '../../shared/dtype.ts'
-import { NONE, Origin, type Site, type ValueTable } from '../../shared/recording/format.ts'
+import { NONE, Origin, type Recording, type Site, type ValueTable } from '../../shared/recording/format.ts'
 import { summarizeNumber, type Summary } from '../../shared/recording/summary.ts'
 import type { Shape } from '../../shared/shape.ts'
 import { type Contents, Handle, isHandle, type Memory, memoryOf, operandOf } from '../runtime/handle.ts'
 import type { Operand } from '../runtime/native/launch.ts'
 import { ColumnBuilder, Interned } from './columns.ts'
 import { summarize } from './elements.ts'
-import type { Frozen } from './journal.ts'
+import { type Frozen, frozen } from './journal.ts'
 import { type Provenance, provenanceOf } from './provenance.ts'
 import { RowLookup } from './row-lookup.ts'
 import { sites } from './sites.ts'
@@ -42,6 +42,7 @@ export class ValueIndex {
     'shape',
     'device',
   )
+  private readonly components: ColumnBuilder<'value' | 'component'> = new ColumnBuilder('value', 'component')
   private readonly rows: RowLookup = new RowLookup()
   /** A provenance, whose name may yet be set, or else the name. */
   private readonly names: (Provenance | string | undefined)[] = []
@@ -52,7 +53,8 @@ export class ValueIndex {
 
   /** The memory of everything but elements. */
   get bytes(): number {
-    const { length, bytes } = this.table
+    const { length } = this.table
+    const bytes = this.table.bytes + this.components.bytes
     return (
       bytes + this.rows.bytes + length * ROW_BYTES + (length - this.settledNames) * PROVENANCE_BYTES + this.contentBytes
     )
@@ -77,6 +79,8 @@ export class ValueIndex {
     let row = this.rows.get(tensor.id)
     if (row !== undefined) return row
     const provenance = provenanceOf(tensor)
+    const parts = isHandle(tensor.contents) ? tensor.contents.components : undefined
+    const { dims, contents } = parts?.[0] ?? tensor
     row = this.table.add({
       origin: tensor.owner === undefined ? (provenance?.origin ?? Origin.Unknown) : Origin.Variable,
       producer: NONE,
@@ -84,13 +88,16 @@ export class ValueIndex {
       variable: tensor.owner?.serial ?? NONE,
       site: this.site(provenance?.site),
       dtype: RECORDED_DTYPES.indexOf(tensor.dtype),
-      shape: this.shapes.indexOf(tensor.dims.length === 0 ? '' : tensor.dims.join(), () => tensor.dims),
+      shape: this.shapes.indexOf(dims.length === 0 ? '' : dims.join(), () => dims),
       device: this.string(tensor.home.name),
     })
     this.rows.set(tensor.id, row)
     this.names.push(provenance)
     this.contentBytes += STORAGE_BYTES
-    this.contents.push(tensor.contents)
+    this.contents.push(contents)
+    if (parts !== undefined) {
+      for (const part of parts) this.components.add({ value: row, component: this.rowOf(frozen(part), true) })
+    }
     return row
   }
 
@@ -140,6 +147,10 @@ export class ValueIndex {
   nameOf(row: number): string | undefined {
     const name = this.names[row]
     return typeof name === 'object' ? name.name : name
+  }
+
+  buildComponents(): Recording['components'] {
+    return this.components.length > 0 ? this.components.build() : undefined
   }
 
   build(): ValueTable {

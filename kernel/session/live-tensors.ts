@@ -1,12 +1,14 @@
 // Finds the tensors that the notebook's variables keep alive. It runs none of the user's code: no getter, iterator or
 // proxy trap, and it builds no layer.
 import { types } from 'node:util'
-import type { LiveTensor, LiveTensors } from '../../shared/breakpoints/messages.ts'
+import type { ExternalDevice, LiveTensor, LiveTensors } from '../../shared/breakpoints/messages.ts'
 import { Layer } from '../api/layers/layer.ts'
 import { Sequential } from '../api/layers/sequential.ts'
 import { Optimizer } from '../api/train/optimizer.ts'
 import { ForwardAccumulator } from '../autodiff/accumulator.ts'
 import { GradientTape } from '../autodiff/tape.ts'
+import { knownDevices } from '../runtime/device-list.ts'
+import { isHandle } from '../runtime/handle.ts'
 import { Tensor } from '../runtime/tensor.ts'
 
 const MAX_ROWS = 1000
@@ -99,16 +101,28 @@ export function liveTensorsIn(scope: Iterable<Member>): Tensor[] {
   return search(scope).found.map(([, tensor]) => tensor)
 }
 
+function externalDevices(): ExternalDevice[] {
+  return knownDevices()
+    .map((device) => ({ device: device.name, bytesInUse: device.bytesInUse?.(), health: device.health?.() }))
+    .filter(({ bytesInUse, health }) => health !== undefined || Boolean(bytesInUse))
+}
+
 export function listLiveTensors(scope: Iterable<Member>): LiveTensors {
   const { found, isPartial } = search(scope)
   const holders = new Map<object, string>()
+  const counted = new Set<object>()
   const bytesByDevice = new Map<string, number>()
   const rows = found.map(([path, tensor]): LiveTensor => {
     const { id, dtype, dims, contents, home, owner } = tensor
     const sharesWith = holders.get(contents)
     if (sharesWith === undefined) {
       holders.set(contents, path)
-      bytesByDevice.set(home.name, (bytesByDevice.get(home.name) ?? 0) + contents.byteLength)
+      // A parallel tensor's memory is on its components, which an unpacked tensor shares.
+      for (const part of (isHandle(contents) && contents.components) || [tensor]) {
+        if (counted.has(part.contents)) continue
+        counted.add(part.contents)
+        bytesByDevice.set(part.home.name, (bytesByDevice.get(part.home.name) ?? 0) + part.contents.byteLength)
+      }
     }
     const kind = owner !== tensor ? 'tensor' : owner.trainable ? 'variable' : 'frozen variable'
     return { path, tensor: id, kind, dtype, shape: dims, device: home.name, bytes: contents.byteLength, sharesWith }
@@ -118,6 +132,7 @@ export function listLiveTensors(scope: Iterable<Member>): LiveTensors {
     rows: rows.filter((row) => largest.has(row)),
     count: rows.length,
     bytesByDevice: [...bytesByDevice].map(([device, bytes]) => ({ device, bytes })),
+    engines: externalDevices(),
     isPartial,
   }
 }

@@ -52,12 +52,27 @@ export interface LiveTensor {
   readonly sharesWith: string | undefined
 }
 
+/** The last that is known of the process behind a device. */
+export interface WorkerHealth {
+  readonly state: 'alive' | 'unresponsive' | 'lost'
+  readonly address: string
+  readonly detail?: string
+}
+
+/** A device that keeps its tensors outside the kernel's heap, as TensorFlow's do. */
+export interface ExternalDevice {
+  readonly device: string
+  readonly bytesInUse?: number
+  readonly health?: WorkerHealth
+}
+
 export interface LiveTensors {
   /** The largest, if there are too many to list. */
   readonly rows: readonly LiveTensor[]
   readonly count: number
   /** Shared elements count once. */
   readonly bytesByDevice: readonly { readonly device: string; readonly bytes: number }[]
+  readonly engines?: readonly ExternalDevice[]
   /** The scope holds more objects than were searched. */
   readonly isPartial: boolean
 }

@@ -86,7 +86,17 @@ export interface OpTable extends Columns<
   /** Values, by position. A setting such as an axis is NONE here, and is found among the attrs. */
   readonly inputs: Lists
   readonly outputs: Lists
+  /** Why it ran on its device, as a `Reason`, or NONE. Older files lack this column and the next. */
+  readonly reason?: Int32Array
+  /** When it was called, in `TICKS_PER_MS` modulo 2³², or 0 if that is unknown. */
+  readonly start?: Int32Array
 }
+
+/**
+ * One row for each device on which an op ran apart from its call: on an executor's thread, or on a component of a
+ * parallel device. `start` and `ticks` are as in `OpTable`, and `outcome` is an `Outcome`. Rows are sorted by op.
+ */
+export type ExecutionTable = Columns<'op' | 'device' | 'start' | 'ticks' | 'outcome'>
 
 /** One call of `tape.gradient`. Tensors are given as values. */
 export interface Pass {
@@ -145,6 +155,9 @@ export interface Recording {
   /** A variable took the elements of `from`, which gave `value`. */
   readonly assignments: Columns<'value' | 'from' | 'isInitial' | 'site' | 'at'>
   readonly readOuts: Columns<'value' | 'site' | 'at'>
+  readonly executions?: ExecutionTable
+  /** The components of each parallel value, in order. The value's own row has the shape and elements of the first. */
+  readonly components?: Columns<'value' | 'component'>
 }
 
 /** Which declared input the `position`th of a call's `count` flattened inputs belongs to. */

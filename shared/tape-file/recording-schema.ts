@@ -61,6 +61,8 @@ const structure = z.object({
   ops: columns('type', 'phase', 'step', 'site', 'scope', 'device', 'attrs', 'ticks').extend({
     inputs: lists,
     outputs: lists,
+    reason: absentOr(int32s),
+    start: absentOr(int32s),
   }),
   passes: z.array(
     z.object({
@@ -81,6 +83,8 @@ const structure = z.object({
   watches: columns('tape', 'value', 'tangent', 'site', 'at'),
   assignments: columns('value', 'from', 'isInitial', 'site', 'at'),
   readOuts: columns('value', 'site', 'at'),
+  executions: absentOr(columns('op', 'device', 'start', 'ticks', 'outcome')),
+  components: absentOr(columns('value', 'component')),
 })
 
 /** The least index that is allowed, and one more than the greatest. */
@@ -102,12 +106,14 @@ function fits(column: Int32Array | Lists, rows: number, range: Range): boolean {
 function strayColumn(recording: Recording): string | undefined {
   const { values, ops, steps, contributions, tangents, taped, spans, watches, assignments, readOuts, passes } =
     recording
+  const { executions, components } = recording
   const row = ({ length }: { length: number }): Range => [0, length]
   const orNone = ([, end]: Range): Range => [NONE, end]
   const [value, op, step, tape] = [values.tensor, ops.type, steps.op, recording.tapes].map(row)
   const [text, site] = [row(recording.strings), orNone(row(recording.sites))]
-  const [flag, any, at]: Range[] = [
+  const [flag, signed, any, at]: Range[] = [
     [0, 2],
+    [-Infinity, Infinity],
     [NONE, Infinity],
     [0, ops.type.length + 1],
   ]
@@ -147,7 +153,7 @@ function strayColumn(recording: Recording): string | undefined {
       scope: orNone(row(recording.scopes)),
       device: text,
       attrs: row(recording.attrs),
-      ticks: [-Infinity, Infinity],
+      ticks: signed,
       inputs: orNone(value),
       outputs: value,
     }) ??
@@ -169,6 +175,18 @@ function strayColumn(recording: Recording): string | undefined {
     check('watches', watches, watches.at, { tape, value, tangent: orNone(value), site, at }) ??
     check('assignments', assignments, assignments.at, { value, from: value, isInitial: flag, site, at }) ??
     check('readOuts', readOuts, readOuts.at, { value, site, at }) ??
+    // A later release may know more reasons and outcomes.
+    (ops.reason && check('ops', { reason: ops.reason }, ops.type, { reason: any })) ??
+    (ops.start && check('ops', { start: ops.start }, ops.type, { start: signed })) ??
+    (executions &&
+      check('executions', executions, executions.op, {
+        op,
+        device: text,
+        start: signed,
+        ticks: signed,
+        outcome: any,
+      })) ??
+    (components && check('components', components, components.value, { value, component: value })) ??
     (passes.every(isPassWhole) ? undefined : 'passes')
   )
 }

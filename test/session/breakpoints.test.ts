@@ -165,7 +165,7 @@ String([y.item(), y.device, t.gradient(y, v).item(), t.watchedVariables().length
     const event = page.state.tape.findLast((it) => it.type === 'run' && it.run.source === cell) as any
     const { recording } = (await page.askTape({ type: 'open', recording: event.run.recordings[0].id })) as any
     const places = recording.sites.map(({ line, column }) => [line, column])
-    return [{ ...recording.ops, ticks: undefined }, recording.strings, recording.readOuts, places]
+    return [{ ...recording.ops, ticks: undefined, start: undefined }, recording.strings, recording.readOuts, places]
   }
   const plain = await page.run(source)
   const expected = await recordingOf(plain.id)

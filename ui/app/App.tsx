@@ -13,6 +13,7 @@ import { NotebookPane } from '../notebook/NotebookPane.tsx'
 import { NotebookTape } from '../notebook/NotebookTape.tsx'
 import { SliderMoves } from '../outputs/slider-moves.ts'
 import { type LiveParts, LivePartsContext } from '../tape/index.ts'
+import { WithTensors } from '../variables/live-tensors.ts'
 import { VariablesList } from '../variables/VariablesList.tsx'
 import './app.css'
 import { Boundary } from './Boundary.tsx'
@@ -20,7 +21,7 @@ import { Confirmation } from './Confirmation.tsx'
 import { Notices } from './Notices.tsx'
 import { TopBar } from './TopBar.tsx'
 
-const LIVE_PARTS: LiveParts = { Variables: VariablesList, BreakHere }
+const LIVE_PARTS: LiveParts = { Variables: VariablesList, WithTensors, BreakHere }
 
 function moveSlider(move: SliderMove): boolean {
   return send({ type: 'slide', move })

@@ -1,4 +1,6 @@
 import { type KeyboardEvent, type ReactElement, use, useEffect, useId } from 'react'
+import { ComponentPicker } from './devices/Components.tsx'
+import { DevicesView } from './devices/DevicesView.tsx'
 import { FindingsCount, FindingsView } from './findings/Findings.tsx'
 import { FlowView } from './flow/FlowView.tsx'
 import { GraphView } from './graph/GraphView.tsx'
@@ -15,7 +17,7 @@ import { TensorView } from './tensor/TensorView.tsx'
 import { onReplayKey, Timeline } from './timeline/Timeline.tsx'
 import './tape.css'
 
-const TABS: readonly Tab[] = ['Graph', 'Ops', 'Tensor', 'Gradient flow', 'Findings']
+const TABS: readonly Tab[] = ['Graph', 'Ops', 'Tensor', 'Gradient flow', 'Devices', 'Findings']
 
 function Tabs({ panelId }: { panelId: string }): ReactElement {
   const active = useTape((state) => state.tab)
@@ -74,7 +76,7 @@ export function TapePanel({ source, note }: { source: TapeSource; note?: string 
   const View =
     tab === 'Gradient flow' || tab === 'Findings' || tab === 'Variables'
       ? undefined
-      : { Graph: GraphView, Ops: OpsTable, Tensor: TensorView }[tab]
+      : { Graph: GraphView, Ops: OpsTable, Tensor: TensorView, Devices: DevicesView }[tab]
   const panelId = useId()
   useEffect(() => {
     const connection = new Connection(source)
@@ -89,6 +91,7 @@ export function TapePanel({ source, note }: { source: TapeSource; note?: string 
     <section className="tape" aria-label="Tape" tabIndex={-1} onKeyDown={View && onReplayKey}>
       <header className="tape-header">
         <Tabs panelId={panelId} />
+        {shown && <ComponentPicker shown={shown} />}
         {shown && <PassPicker shown={shown} />}
         {shown && <RecordingPicker shown={shown} />}
         {shown && <SaveButton shown={shown} />}
@@ -100,7 +103,15 @@ export function TapePanel({ source, note }: { source: TapeSource; note?: string 
       )}
       <Notices />
       <div className="tape-view" id={panelId} role="tabpanel" aria-label={tab}>
-        {View === undefined ? whole : shown ? <View shown={shown} /> : <NothingRecorded />}
+        {View === undefined ? (
+          whole
+        ) : shown ? (
+          <View shown={shown} />
+        ) : tab === 'Devices' ? (
+          <DevicesView shown={undefined} />
+        ) : (
+          <NothingRecorded />
+        )}
       </div>
       {View && shown && <Timeline history={shown.history} />}
       {View && shown && <Inspector shown={shown} />}

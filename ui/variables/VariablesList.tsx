@@ -1,43 +1,12 @@
-import { type ReactNode, useEffect, useState } from 'react'
-import type { LiveTensor, LiveTensors } from '../../shared/breakpoints/messages.ts'
+import { type ReactNode, useState } from 'react'
+import type { LiveTensor } from '../../shared/breakpoints/messages.ts'
 import { shortNameOf } from '../../shared/dtype.ts'
 import { formatShape } from '../../shared/shape.ts'
 import { shortDevice } from '../breakpoints/wording.ts'
-import { onMessage, send } from '../connection/socket.ts'
-import { useStatus } from '../connection/status.ts'
 import { formatCount, formatMemory } from '../tape/format.ts'
 import { inspectTensor } from '../tape/index.ts'
+import { useLiveTensors } from './live-tensors.ts'
 import './variables.css'
-
-const BUSY_REFRESH_MS = 2000
-const NO_TENSORS: LiveTensors = { rows: [], count: 0, bytesByDevice: [], isPartial: false }
-
-/** Asks the kernel whenever code has run, with one request under way at a time. */
-function useLiveTensors(): LiveTensors | undefined {
-  const [tensors, setTensors] = useState<LiveTensors>()
-  useEffect(() => {
-    let [isAsking, isStale] = [false, false]
-    const ask = (): void => {
-      isStale = isAsking
-      isAsking ||= send({ type: 'debug', request: { type: 'list-tensors' } })
-    }
-    const timer = setInterval(() => useStatus.getState().kernel.state === 'busy' && ask(), BUSY_REFRESH_MS)
-    const stop = onMessage((message) => {
-      const isGone = message.type === 'kernel' && !('engine' in message.status)
-      if (isGone || message.type === 'snapshot' || message.type === 'tensors') isAsking = false
-      if (isGone) return setTensors(NO_TENSORS)
-      if (message.type === 'tensors') setTensors(message.tensors)
-      const hasRun = message.type === 'console' ? message.entry.type === 'done' : message.type === 'kernel'
-      if (hasRun || message.type === 'debug' || message.type === 'snapshot' || (isStale && !isAsking)) ask()
-    })
-    ask()
-    return () => {
-      clearInterval(timer)
-      stop()
-    }
-  }, [])
-  return tensors
-}
 
 function Row({ row }: { row: LiveTensor }): ReactNode {
   return (

@@ -1,6 +1,7 @@
 import type { ReactElement } from 'react'
 import { NONE, Origin, Phase } from '../../../shared/recording/format.ts'
 import type { History } from '../../../shared/recording/history.ts'
+import { WhyHere } from '../devices/WhyHere.tsx'
 import { ExperimentButtons } from '../experiments/Experiments.tsx'
 import { ValueFindings } from '../findings/Findings.tsx'
 import type { Shown } from '../state/store.ts'
@@ -88,6 +89,7 @@ export function Derivation(props: { shown: Shown; value: number; element: number
         </p>
       )}
       {settings !== '' && <p>{settings}</p>}
+      {op !== NONE && <WhyHere recording={history.recording} op={op} />}
       <ExperimentButtons shown={shown} />
     </section>
   )

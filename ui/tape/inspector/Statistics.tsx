@@ -2,6 +2,7 @@ import type { ReactElement } from 'react'
 import { NONE } from '../../../shared/recording/format.ts'
 import { deviationOf, finiteCount, meanOf, rmsOf, type Summary } from '../../../shared/recording/summary.ts'
 import { sizeOf } from '../../../shared/shape.ts'
+import { Components } from '../devices/Components.tsx'
 import { formatGradient, formatNumber, formatSize, formatValue } from '../format.ts'
 import type { Shown } from '../state/store.ts'
 import { useWindow } from './use-elements.ts'
@@ -122,6 +123,7 @@ export function Statistics(props: Props): ReactElement {
         {!isOneNumber ? 'Statistics' : hasGradient ? 'Value and gradient' : 'Value'}
         {!isOneNumber && <span>{history.typeOf(props.value)}</span>}
       </h3>
+      <Components {...props} />
       {isOneNumber ? <OneNumber {...props} /> : <Measures {...props} />}
     </section>
   )

@@ -1,6 +1,7 @@
 import { useVirtualizer } from '@tanstack/react-virtual'
-import { type KeyboardEvent, type ReactElement, useEffect, useRef } from 'react'
+import { type KeyboardEvent, type ReactElement, useEffect, useMemo, useRef } from 'react'
 import { NONE, Phase } from '../../../shared/recording/format.ts'
+import { explainPlacement, isPlacementOfNote, reasonWord } from '../../../shared/recording/placement.ts'
 import { isAllFinite } from '../../../shared/recording/summary.ts'
 import { formatGradient, formatValue } from '../format.ts'
 import { select, type Shown, useTape } from '../state/store.ts'
@@ -20,7 +21,8 @@ const KEY_MOVES: Record<string, number> = {
   Home: -Infinity,
 }
 
-function Row({ shown, op, isSelected }: { shown: Shown; op: number; isSelected: boolean }): ReactElement {
+function Row(props: { shown: Shown; op: number; isSelected: boolean; isSpread: boolean }): ReactElement {
+  const { shown, op, isSelected, isSpread } = props
   const time = useTape((state) => state.time)
   const { history, summaries } = shown
   const { ops } = history.recording
@@ -50,7 +52,10 @@ function Row({ shown, op, isSelected }: { shown: Shown; op: number; isSelected: 
       <td className={gradientSummary && !isAllFinite(gradientSummary) ? 'is-bad' : 'is-gradient'}>
         {formatGradient(gradient, gradientSummary)}
       </td>
-      <td className="is-muted">{history.deviceOf(value)}</td>
+      <td className="is-muted" title={explainPlacement(history.recording, op)}>
+        {history.deviceOf(value)}
+        {isSpread && <span className="ops-reason">{reasonWord(history.recording, op)}</span>}
+      </td>
       <td className="is-muted">{history.siteOf(value)?.line}</td>
       <td className="ops-phase">{phase}</td>
     </tr>
@@ -62,6 +67,7 @@ export function OpsTable({ shown }: { shown: Shown }): ReactElement {
   const { history } = shown
   const count = history.recording.ops.type.length
   const selectedOp = useTape(({ selected }) => (selected === NONE ? NONE : history.recording.values.producer[selected]))
+  const isSpread = useMemo(() => isPlacementOfNote(history.recording), [history.recording])
   const scroller = useRef<HTMLDivElement>(null)
   // oxlint-disable-next-line react/incompatible-library -- the React Compiler is not in use
   const virtualizer = useVirtualizer({
@@ -90,7 +96,7 @@ export function OpsTable({ shown }: { shown: Shown }): ReactElement {
   return (
     <div className="ops" ref={scroller} tabIndex={0} onKeyDown={onKeyDown}>
       <div style={padding}>
-        <table aria-label="Ops" aria-rowcount={count + 1}>
+        <table className={isSpread ? 'is-spread' : undefined} aria-label="Ops" aria-rowcount={count + 1}>
           <thead>
             <tr>
               {COLUMNS.map((column) => (
@@ -102,7 +108,7 @@ export function OpsTable({ shown }: { shown: Shown }): ReactElement {
           </thead>
           <tbody>
             {rows.map(({ index }) => (
-              <Row key={index} shown={shown} op={index} isSelected={index === selectedOp} />
+              <Row key={index} shown={shown} op={index} isSelected={index === selectedOp} isSpread={isSpread} />
             ))}
           </tbody>
         </table>

@@ -2,6 +2,7 @@ import { NONE } from '../../../shared/recording/format.ts'
 import { History } from '../../../shared/recording/history.ts'
 import { TapeLog } from '../../../shared/recording/log.ts'
 import type { LocatingRequest, RecordingInfo, RunInfo, TapeEvent } from '../../../shared/recording/messages.ts'
+import { viewOfComponent } from '../devices/component-view.ts'
 import { ask, reasonOf, type TapeSource } from './source.ts'
 import { EMPTY, type Shown, useTape } from './store.ts'
 import { SummaryCache } from './summaries.ts'
@@ -164,9 +165,9 @@ export class Connection {
   }
 
   private async load(id: number, ticket: number, value: number = NONE, isWanted = (): boolean => true): Promise<void> {
-    const { source } = this
     try {
-      const { recording, info } = await ask(source, { type: 'open', recording: id })
+      const { recording: whole, info } = await ask(this.source, { type: 'open', recording: id })
+      const [source, recording] = viewOfComponent(this.source, whole, useTape.getState().component)
       const history = new History(recording)
       const summaries: SummaryCache = new SummaryCache(source, id, () => {
         useTape.setState(({ shown }) => (shown?.summaries === summaries ? { shown: { ...shown } } : {}))

@@ -14,7 +14,7 @@ export interface Shown {
   readonly summaries: SummaryCache
 }
 
-export type Tab = 'Graph' | 'Ops' | 'Tensor' | 'Gradient flow' | 'Findings' | 'Variables'
+export type Tab = 'Graph' | 'Ops' | 'Tensor' | 'Gradient flow' | 'Devices' | 'Findings' | 'Variables'
 
 export interface TapeState {
   /** The most recently changed comes last. */
@@ -29,6 +29,8 @@ export interface TapeState {
   readonly time: number
   readonly isPlaying: boolean
   readonly tab: Tab
+  /** Which component of each parallel tensor is on display. */
+  readonly component: number
   readonly error: string | undefined
 }
 
@@ -39,6 +41,7 @@ export const EMPTY: Omit<TapeState, 'tab'> = {
   selected: NONE,
   time: Infinity,
   isPlaying: false,
+  component: 0,
   error: undefined,
 }
 
