@@ -128,9 +128,15 @@ export function buildAddon() {
 }
 
 function bundleUi() {
+  const vite = [join(ROOT, 'node_modules/vite/bin/vite.js'), 'build', '--logLevel', 'warn']
   buildIfStale('ui', ['ui', 'shared', 'vite.config.ts'], () => {
-    const args = [join(ROOT, 'node_modules/vite/bin/vite.js'), 'build', '--logLevel', 'warn']
-    runStep('Bundling the UI', process.execPath, args, 'The errors are above.')
+    runStep('Bundling the UI', process.execPath, vite, 'The errors are above.')
+  })
+  buildIfStale('offline', ['ui', 'shared', 'vite.offline.config.ts'], () => {
+    for (const mode of ['notebook', 'tape']) {
+      const args = [...vite, '--config', 'vite.offline.config.ts', '--mode', mode]
+      runStep(`Bundling the offline ${mode} viewer`, process.execPath, args, 'The errors are above.')
+    }
   })
 }
 

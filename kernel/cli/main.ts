@@ -49,9 +49,20 @@ export async function main(args: readonly string[]): Promise<void> {
     .option('--check', 'exit with status 2 if there is any finding')
     .option('--ignore <kinds>', 'leave out findings of these kinds, separated by commas', parseKinds)
     .option('--tape <out.tape>', 'save the recording, even after an uncaught error')
+    .option('--output <out.ipynb>', 'write the notebook with its new outputs and tapes, even after an error')
     .action(async (file: string, options: RunOptions) => {
       const { run } = await import('./run.ts')
       await run(file, options)
+    })
+
+  program
+    .command('export')
+    .description('write a notebook, with its outputs and saved tapes, as one page that works offline')
+    .argument('<notebook>')
+    .option('-o, --output <out.html>', "the page to write; by default the notebook's name with .html")
+    .action(async (notebook: string, options: { output?: string }) => {
+      const { exportNotebook } = await import('./export.ts')
+      exportNotebook(notebook, options)
     })
 
   program

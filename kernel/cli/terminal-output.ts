@@ -20,8 +20,9 @@ export class TerminalOutput {
     }
     if (event.type !== 'output') return
     const { output } = event
-    if (isRich(output) && output.transient?.displayId) this.update(output.transient.displayId, output)
-    else process[output.output_type === 'error' ? 'stderr' : 'stdout'].write(plainTextOf(output))
+    if (isRich(output) && output.transient?.displayId) return this.update(output.transient.displayId, output)
+    const isError = output.output_type === 'error' || (output.output_type === 'stream' && output.name === 'stderr')
+    process[isError ? 'stderr' : 'stdout'].write(plainTextOf(output))
   }
 
   printLiveDisplays(): void {

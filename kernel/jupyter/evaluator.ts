@@ -104,6 +104,9 @@ export class Evaluator {
           if (known === undefined || run.id >= known.id) active.outcome.recorded = run
         }
         return
+      case 'tape-saved':
+        if (event.run === active?.run) active.outcome.tape = event.bytes
+        return
       case 'finished':
         if (event.run === active?.run) active.outcome.ok = event.ok
         return active?.finish()

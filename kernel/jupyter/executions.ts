@@ -5,6 +5,7 @@ import { type FindingCode, findingsText } from '../../shared/findings/text.ts'
 import { type ErrorOutput, isRich, noticeOutput } from '../../shared/notebook/outputs.ts'
 import type { Channels } from './channels.ts'
 import type { Evaluator, Outcome, OutputSink } from './evaluator.ts'
+import { inlineTape } from './inline-tape.ts'
 import type { Request } from './wire.ts'
 
 const executeSchema = z.object({
@@ -54,7 +55,7 @@ export class Executions {
     }
     publish('execute_input', { code, execution_count: count })
     const outcome = await this.evaluator.execute({ source, label, code, executionCount: count }, sink)
-    this.showRecording(outcome, sink)
+    if (!silent) this.showRecording(outcome, sink)
     if (!outcome.ok) return Object.assign(errorReply(failure), { execution_count: count })
 
     const values: [string, object][] = []
@@ -78,9 +79,11 @@ export class Executions {
     return value
   }
 
-  private showRecording({ recorded }: Outcome, sink: OutputSink): void {
+  private showRecording({ recorded, tape }: Outcome, sink: OutputSink): void {
     const text = findingsText(recorded?.findings ?? [], { codeOf: (source) => this.codeOf(source), hasColor: true })
     if (text !== '') sink.output({ output_type: 'stream', name: 'stderr', text })
+    const data = recorded && tape && inlineTape(recorded, tape)
+    if (data) sink.output({ output_type: 'display_data', data, metadata: {} })
   }
 
   private codeOf(source: string): FindingCode | undefined {

@@ -1,7 +1,6 @@
 // The entry point of a kernel process, which the server starts in the notebook's folder.
-import { Console } from 'node:console'
-import { StringDecoder } from 'node:string_decoder'
 import type { KernelCommand } from '../../shared/protocol/kernel.ts'
+import { captureStreams } from './capture-streams.ts'
 import { allowForceStop } from './link/force-stop.ts'
 import { Outbox } from './link/outbox.ts'
 import { ServerLink, TICK_MS } from './link/server-link.ts'
@@ -73,22 +72,7 @@ function handle(command: KernelCommand): void {
   }
 }
 
-/** Sends what is written to a standard stream to the cell that wrote it. */
-function capture(name: 'stdout' | 'stderr'): void {
-  const decoder = new StringDecoder()
-  process[name].write = (chunk: string | Uint8Array, ...rest: unknown[]): boolean => {
-    const text = typeof chunk === 'string' ? chunk : decoder.write(chunk)
-    if (text) session.show({ output_type: 'stream', name, text })
-    const done = rest.at(-1)
-    if (typeof done === 'function') process.nextTick(done)
-    return true
-  }
-}
-
-capture('stdout')
-capture('stderr')
-// The usual console passes a callback with each write, to ignore errors, and a busy loop would pile those up.
-Object.assign(console, new Console({ stdout: process.stdout, stderr: process.stderr, ignoreErrors: false }))
+captureStreams((output) => session.show(output))
 process.on('uncaughtException', (error) => session.reportUncaught(error))
 process.on('unhandledRejection', (reason) => session.reportUncaught(reason))
 process.on('exit', () => {

@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { stripVTControlCharacters } from 'node:util'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { BIN, PATIENTLY, removeFolder, temporaryFolder } from '../server/served.ts'
 import { startJupyterClient } from './jupyter-client.ts'
@@ -107,6 +108,20 @@ describe.skipIf(!JUPYTER_PYTHON)('the kernel, through jupyter_client', () => {
       'image/svg+xml': expect.stringMatching(/^<svg/),
       'text/plain': expect.stringContaining('4 → 2'),
     })
+  })
+
+  test('a backward pass shows its tape, and a finding is text with the line of an earlier cell', async () => {
+    const earlier = await execute('const cut = (t) => tf.stopGradient(t).square()\ncut(tf.scalar(1)).item()')
+    expect(earlier.messages.filter(({ type }) => type === 'display_data')).toEqual([])
+    const { messages } = await execute(
+      'const w = tf.variable(tf.scalar(2)), tape = new tf.GradientTape()\nvoid tape.gradient(tape.record(() => cut(w)), w)',
+    )
+    expect(messages.find(({ type }) => type === 'display_data').data['text/html']).toMatch(
+      /<iframe title="Tape" sandbox=/,
+    )
+    const text = stripVTControlCharacters(messages.find(({ name }) => name === 'stderr').text)
+    expect(text).toContain(`[disconnected: stop-gradient] at In[${earlier.reply.execution_count}]:1:`)
+    expect(text).toContain('> 1 | const cut =')
   })
 
   test('a wrong signature runs nothing, and a malformed or unknown request gets an error', async () => {

@@ -2,6 +2,7 @@ import { useEffect, useMemo, useState } from 'react'
 import { NONE } from '../../../shared/recording/format.ts'
 import type { FoldedGraph } from './folding/folded-graph.ts'
 import { type Layout, layOut, type LayoutInput } from './layout/layout.ts'
+import { startLayoutWorker } from './layout/start-worker.ts'
 
 /** A graph up to this size is laid out in less time than a worker takes to start. */
 const MAX_INLINE_EDGES = 1000
@@ -43,7 +44,7 @@ function layOutAtOnce(input: LayoutInput): Layout | undefined {
 }
 
 function layOutInWorker(input: LayoutInput, onDone: (result: Layout | Error) => void): () => void {
-  const worker = new Worker(new URL('./layout/worker.ts', import.meta.url), { type: 'module' })
+  const worker = startLayoutWorker()
   worker.addEventListener('message', ({ data: layout }: MessageEvent<Layout>) => {
     worker.terminate()
     latest = { input, layout }
