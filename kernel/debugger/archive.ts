@@ -67,6 +67,11 @@ export class Archive {
     this.opened = renew(this.opened, segment)
   }
 
+  /** A segment has grown since it was finished. */
+  recount(segment: Segment): void {
+    if (this.ledger.has(segment)) this.ledger.enter(segment)
+  }
+
   finish(run: Run): void {
     run.isRunning = false
     this.announced = []

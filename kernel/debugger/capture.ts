@@ -15,6 +15,7 @@ import type { Archive } from './archive.ts'
 import { firstElement } from './elements.ts'
 import { Examiner } from './findings/examiner.ts'
 import { FindingList } from './findings/index.ts'
+import type { Fold } from './folds.ts'
 import { type Entry, frozen } from './journal.ts'
 import { measurePass } from './pass-sizes.ts'
 import { nameTensor, type Provenance, provenanceOf } from './provenance.ts'
@@ -55,6 +56,8 @@ export class Capture implements Recorder {
   segment: Segment = new Segment(1)
   /** Variables were made that the code has perhaps put in an object or array, whose name they should take. */
   hasNewVariables: boolean = false
+  /** Set while a traced step that ran natively is being reported. */
+  fold: Fold | undefined = undefined
   private readonly archive: Archive
   private readonly examiner: Examiner
   private readonly onProgress: () => void
@@ -264,6 +267,13 @@ export class Capture implements Recorder {
     this.append({ kind: 'tangentEnded', tape, call, inputs: this.inputTangents.pop() ?? [], outputs })
   }
 
+  /** The open segment has been unfolded, and `places` gives the new place of each old one. */
+  moved(places: readonly number[]): void {
+    const move = (mark: Mark): Mark => ({ ...mark, entries: places[mark.entries] })
+    this.boundary &&= move(this.boundary)
+    this.untapedSince = move(this.untapedSince)
+  }
+
   /** Has the next entry call `onProgress`, however small it is. */
   reportNextEntry(): void {
     this.bytesUntilCheck = 0
@@ -289,10 +299,14 @@ export class Capture implements Recorder {
     return { origin, site: sites.current, scope: scopes.current(), name: undefined }
   }
 
-  private append(entry: Entry, elementBytes: number = 0): void {
+  protected append(entry: Entry, elementBytes: number = 0): void {
     const { segment } = this
     this.bytesUntilCheck -= ENTRY_BYTES + elementBytes
     if (segment.isTruncated) return
+    if (this.fold !== undefined) {
+      segment.hasFolds = true
+      if (this.fold.mark(entry)) segment.ops += this.fold.call.ops
+    }
     segment.journal.push(entry)
     segment.elementBytes += elementBytes
   }

@@ -20,7 +20,9 @@ import { scopes } from './scopes.ts'
 import { Segment } from './segment.ts'
 import { SourceTexts } from './source-texts.ts'
 import { StepLog } from './step-log.ts'
+import { TracedCalls } from './traced-calls.ts'
 import { trackInto } from './track.ts'
+import { unfold } from './unfolding.ts'
 
 const EMIT_INTERVAL_MS = 250
 /** A viewer may still be loading the run of a few moves ago. */
@@ -44,6 +46,7 @@ export class FlightRecorder {
   /** The first takes the ops that arrive outside any run, as from a timer. The last is the one in use. */
   private readonly captures: Capture[]
   private capture: Capture
+  private readonly calls: TracedCalls = new TracedCalls(() => this.capture)
   private isAttached: boolean = false
   private watcher: Watcher | undefined
   /** What the runtime reports to: the capture, or its stand-in while there is a watcher. */
@@ -73,10 +76,11 @@ export class FlightRecorder {
   attach(): void {
     this.isAttached = true
     hooks.recorder = this.listener
+    hooks.calls = this.calls
   }
 
   detach(): void {
-    if (this.isAttached) hooks.recorder = undefined
+    if (this.isAttached) hooks.recorder = hooks.calls = undefined
     this.isAttached = false
     clearTimeout(this.timer)
     this.timer = undefined
@@ -133,9 +137,11 @@ export class FlightRecorder {
     this.progress()
   }
 
-  /** The segments that are kept, and those being written. */
+  /** The segments that are kept, and those being written. The latest of each run have all their ops. */
   segments(): Segment[] {
-    return [...this.archive.runs.flatMap((run) => run.segments), ...this.captures.map((it) => it.segment)]
+    for (const run of this.archive.runs) this.unfoldAll(run.segments.slice(-2))
+    this.unfoldAll(this.captures.map((it) => it.segment))
+    return this.listed()
   }
 
   /** Keeps the text of a cell or file that is about to run, for saved recordings. */
@@ -150,6 +156,7 @@ export class FlightRecorder {
 
   /** Makes a `.tape` file of what is kept, with whatever is still being recorded. */
   save(opensAt?: number, maxBytes?: number): WrittenTape {
+    this.unfoldAll(this.listed())
     return saveHoldings(this.holdings(), opensAt, maxBytes)
   }
 
@@ -168,7 +175,8 @@ export class FlightRecorder {
   answer(request: TapeRequest): TapeResponse {
     if (request.type === 'save') return { type: 'save', ...this.save(request.recording) }
     if (request.type === 'training') return this.sampleTraining(request)
-    const segments = this.segments()
+    if ('recording' in request) this.segmentOf(request.recording)
+    const segments = 'recording' in request ? this.listed() : this.segments()
     if (request.type === 'restore' || request.type === 'undo-restore') {
       const isBusy = this.captures.length > 1 || !this.capture.isBetweenTapes
       if (isBusy)
@@ -191,20 +199,23 @@ export class FlightRecorder {
 
   /** Sets who hears of ops after they are recorded. During ops that are not recorded it takes a later call to do so. */
   watch(watcher: Watcher | undefined): void {
-    if (hooks.recorder === undefined || (watcher === this.watcher && hooks.recorder === this.listener)) return
+    if (hooks.recorder === undefined || hooks.tracer !== undefined) return
+    if (watcher === this.watcher && hooks.recorder === this.listener) return
     this.watcher = watcher
     this.useInnermost()
   }
 
   segmentOf(recording: number): Segment | undefined {
-    const segments = [...this.archive.runs.flatMap((run) => run.segments), ...this.captures.map((it) => it.segment)]
-    return segments.find(({ id }) => id === recording)
+    const segment = this.listed().find(({ id }) => id === recording)
+    if (segment !== undefined) this.unfoldAll([segment])
+    return segment
   }
 
   /** Announces the recording that is being written, and says where a tensor is in it. */
   announceAt(tensor: number): { recording: number; value: number } | undefined {
-    this.announce(true)
     const { segment } = this.capture
+    this.unfoldAll([segment])
+    this.announce(true)
     const value = segment.index().values.find(tensor)
     return value === undefined ? undefined : { recording: segment.id, value }
   }
@@ -215,6 +226,21 @@ export class FlightRecorder {
     if (this.captures.length === 1) this.capture.seal()
     this.announce(true)
     this.capture.reportNextEntry()
+  }
+
+  private listed(): Segment[] {
+    return [...this.archive.runs.flatMap((run) => run.segments), ...this.captures.map((it) => it.segment)]
+  }
+
+  /** Puts in the ops of the traced steps that ran natively. */
+  private unfoldAll(segments: readonly Segment[]): void {
+    if (this.capture.fold !== undefined) return
+    for (const segment of segments) {
+      const places = unfold(segment)
+      if (places === undefined) continue
+      this.captures.find((capture) => capture.segment === segment)?.moved(places)
+      this.archive.recount(segment)
+    }
   }
 
   private recordLineage(segments: readonly Segment[], tensor: number): TapeResponse {

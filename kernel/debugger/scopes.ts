@@ -27,6 +27,19 @@ class ScopeStack {
     if (depth < this.depth) this.depth = depth
   }
 
+  /** Runs `body` as if in an earlier scope, whatever is in progress now. */
+  within(scope: Scope | undefined, body: () => void): void {
+    const saved = { depth: this.depth, names: this.names, made: this.made }
+    const made: Scope[] = []
+    for (let inner = scope; inner !== undefined; inner = inner.parent) made.unshift(inner)
+    Object.assign(this, { depth: made.length, names: made.map(({ name }) => name), made })
+    try {
+      body()
+    } finally {
+      Object.assign(this, saved)
+    }
+  }
+
   current(depth: number = Math.min(this.depth, MAX_DEPTH)): Scope | undefined {
     if (depth === 0) return undefined
     return (this.made[depth - 1] ??= { name: this.names[depth - 1], parent: this.current(depth - 1) })

@@ -41,6 +41,8 @@ export class Segment {
   /** The state before its step. */
   point: RestorePoint | undefined = undefined
   private undoLog: UndoLog | undefined = undefined
+  /** It may hold the outline of a traced step that ran natively. */
+  hasFolds: boolean = false
   private isShed: boolean = false
   private indexer: Indexer | undefined = undefined
   private indexed: number = 0
@@ -85,6 +87,7 @@ export class Segment {
     // A released journal cannot be indexed again, so there the cut comes at the end.
     if (mark === undefined || (this.released > 0 && mark.entries < this.indexed)) return next
     next.journal = this.journal.splice(mark.entries - this.released)
+    next.hasFolds = this.hasFolds
     next.ops = this.ops - mark.ops
     next.elementBytes = Math.max(0, this.elementBytes - mark.elementBytes)
     this.ops = mark.ops
@@ -94,6 +97,15 @@ export class Segment {
       this.indexed = 0
     }
     return next
+  }
+
+  /** Takes a journal in which the outlines of traced steps have given way to their ops. */
+  rewrite(journal: Entry[]): void {
+    this.journal = journal
+    this.hasFolds = false
+    this.indexer = undefined
+    this.indexed = 0
+    this.elementBytes = [...this.buffers()].reduce((bytes, { byteLength }) => bytes + byteLength, 0)
   }
 
   /** The index, brought up to date. Rows keep their numbers as it grows. */

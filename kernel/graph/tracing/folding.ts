@@ -9,7 +9,7 @@ import { dispatch } from '../../runtime/dispatch.ts'
 import { statisticsOf } from '../../runtime/native/statistics.ts'
 import type { Attrs, Op } from '../../runtime/op.ts'
 import { onDevice } from '../../runtime/placement.ts'
-import { restoreRandomState } from '../../runtime/random.ts'
+import { randomState, restoreRandomState } from '../../runtime/random.ts'
 import { withRunner } from '../../runtime/runner.ts'
 import { reserveTensorIds, type Tensor, withTensorIds } from '../../runtime/tensor.ts'
 import type { State } from '../../runtime/tracing.ts'
@@ -93,7 +93,8 @@ export class Folding {
     const all = [...mentioned, ...script.results, ...stores.flatMap(({ sources }) => sources)]
     this.fetches = [...new Map(all.map((endpoint) => [slotOf(endpoint), endpoint])).values()]
     this.checked = [...Array(new Set(mentioned.map(slotOf)).size).keys()]
-    this.playlist = { nodes: stores, releases: [], notes }
+    const nodes = script.nodes.filter((node) => node.operation === HostEffect || stores.includes(node))
+    this.playlist = { nodes, releases: [], notes }
     const variables = script.nodes.map(({ attrs }) => attrs.variable as Variable | undefined)
     this.variables = [...new Set(variables.filter((variable) => variable !== undefined))]
     this.ops = script.nodes.filter(({ operation }) => 'definition' in operation).length
@@ -139,7 +140,14 @@ export class Folding {
       }
     }
     const made = values.filter((value, index) => replay.get(fetches[index]) === value)
-    hooks.calls!.folded({ ops: this.ops, made, unfold }, () => replay.play(group, this.playlist))
+    // The recorder must find the optimizer and the random numbers as they were before the step.
+    const random = randomState()
+    call.undo()
+    try {
+      hooks.calls!.folded({ ops: this.ops, made, unfold }, () => replay.play(group, this.playlist))
+    } finally {
+      restoreRandomState(random)
+    }
     return results
   }
 }
