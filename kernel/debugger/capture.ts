@@ -78,6 +78,7 @@ export class Capture implements Recorder {
   private optimizerSite: number | undefined = undefined
   /** The backward passes in progress. A gradient rule may run one of its own. */
   private readonly passes: { start: number; row: number; site: number }[] = []
+  private readonly stepEntries = (): readonly Entry[] => this.fold?.transcribe().entries ?? this.segment.journal
   private bytesUntilCheck: number = 0
   private readonly inputTangents: (readonly (Tensor | null)[])[] = []
 
@@ -141,7 +142,7 @@ export class Capture implements Recorder {
     }
     if (this.depth > Number(this.isOptimizing)) return
     const { segment, steps } = this
-    if (steps.assigned(variable, this.boundary !== undefined, segment.journal)) {
+    if (steps.assigned(variable, this.boundary !== undefined, this.stepEntries)) {
       segment.step = steps.steps
       this.points.updated(segment)
     }
@@ -244,8 +245,9 @@ export class Capture implements Recorder {
       const sizes = measurePass(targets, gradients)
       if (this.depth === 0) steps.differentiated(request, gradients, sizes)
       if (this.depth === 0 && sizes.isWrong) segment.isWrong = true
+      const folded = this.fold && { fold: this.fold, index: this.fold.passes - 1 }
       if (pass && isUsers)
-        this.examiner.passEnded({ request, gradients, sizes, segment, step: steps.steps + 1, ...pass })
+        this.examiner.passEnded({ request, gradients, sizes, segment, step: steps.steps + 1, folded, ...pass })
     }
     this.noteDerivative()
   }
@@ -305,7 +307,7 @@ export class Capture implements Recorder {
     if (segment.isTruncated) return
     if (this.fold !== undefined) {
       segment.hasFolds = true
-      if (this.fold.mark(entry)) segment.ops += this.fold.call.ops
+      if (this.fold.mark(entry)) segment.ops += this.fold.ops
     }
     segment.journal.push(entry)
     segment.elementBytes += elementBytes

@@ -137,9 +137,11 @@ export class FlightRecorder {
     this.progress()
   }
 
-  /** The segments that are kept, and those being written. The latest of each run have all their ops. */
+  /** The segments that are kept, and those being written. The latest of each run, and the evidence for findings, have all their ops. */
   segments(): Segment[] {
-    for (const run of this.archive.runs) this.unfoldAll(run.segments.slice(-2))
+    for (const { segments, cited } of this.archive.runs) {
+      this.unfoldAll(segments.filter(({ id }, at) => at >= segments.length - 2 || cited.includes(id)))
+    }
     this.unfoldAll(this.captures.map((it) => it.segment))
     return this.listed()
   }
@@ -207,7 +209,9 @@ export class FlightRecorder {
 
   segmentOf(recording: number): Segment | undefined {
     const segment = this.listed().find(({ id }) => id === recording)
-    if (segment !== undefined) this.unfoldAll([segment])
+    // Several tapes may have fed its step.
+    const isSibling = ({ point }: Segment): boolean => point !== undefined && point === segment?.point
+    this.unfoldAll(this.listed().filter((it) => it === segment || isSibling(it)))
     return segment
   }
 
@@ -278,6 +282,8 @@ export class FlightRecorder {
   }
 
   private updateFindings({ run, findings }: Capture, isFinal: boolean): void {
+    // A finding is placed only once, and that needs the ops of a step which is still being reported.
+    if (this.capture.fold !== undefined) return
     const surroundings = { segments: () => this.segments(), textOf: (source: string) => this.codeOf(source)?.text }
     if (findings.update(surroundings, isFinal)) this.archive.touch(run)
   }

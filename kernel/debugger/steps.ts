@@ -36,6 +36,10 @@ interface Fed {
 const aliases = new WeakMap<Tensor, Variable>()
 const differences = new Map<Operand['dtype'], Storage>()
 
+export function noteAlias(alias: Tensor, variable: Variable): void {
+  aliases.set(alias, variable)
+}
+
 /** Of all the elements, so NaN or Infinity if any is. */
 function sumOfSquares({ sumOfSquares: finite, nans, infinities }: ReturnType<typeof statisticsOf>): number {
   return nans > 0 ? NaN : infinities > 0 ? Infinity : finite
@@ -93,7 +97,7 @@ export class StepTracker {
 
   /** Takes note of an op whose output has the elements of a variable. */
   viewed({ op, inputs, outputs }: OpCall): void {
-    if (op.name === 'Identity') aliases.set(outputs[0], inputs[0].owner!)
+    if (op.name === 'Identity') noteAlias(outputs[0], inputs[0].owner!)
   }
 
   /** Takes in a backward pass. */
@@ -137,10 +141,10 @@ export class StepTracker {
 
   /**
    * Tells whether an assignment begins an update. One to a variable that got no gradient, such as a counter or a sum
-   * of gradients, is no update, unless the derivative that came before it reached no variable at all. `journal` has the
+   * of gradients, is no update, unless the derivative that came before it reached no variable at all. `journal` gives the
    * step's last tape, which gives new variables their order.
    */
-  assigned(variable: Variable, followsDerivative: boolean, journal: readonly Entry[]): boolean {
+  assigned(variable: Variable, followsDerivative: boolean, journal: () => readonly Entry[]): boolean {
     const fed = this.fed.get(variable)
     if (fed !== undefined) fed.after = variable.contents
     const isUpdate = fed !== undefined || (this.fed.size === 0 && followsDerivative && variable.trainable)
@@ -155,7 +159,7 @@ export class StepTracker {
     if (!this.isUpdated) return
     const { log } = this
     // A second optimizer in the same step may have brought variables of its own.
-    this.addNewSources([])
+    this.addNewSources()
     const row = log.addStep(this.lossSum / Math.max(1, this.losses), this.isWrong)
     for (const [variable, { before, after, size, sumOfSquares: squares, largest, zeros }] of this.fed) {
       const source = log.source(variable)
@@ -203,13 +207,13 @@ export class StepTracker {
     for (const [variable, { pass }] of this.fed) if (pass < this.passes - REMEMBERED_PASSES) this.fed.delete(variable)
   }
 
-  private addNewSources(journal: readonly Entry[]): void {
+  private addNewSources(journal?: () => readonly Entry[]): void {
     const { log } = this
     let unknown: Set<Variable> | undefined
     for (const variable of this.fed.keys())
       if (log.source(variable) === undefined) (unknown ??= new Set()).add(variable)
     if (unknown === undefined || !log.hasRoomForSource()) return
-    for (const entry of journal) {
+    for (const entry of journal?.() ?? []) {
       if (entry.kind !== 'taped') continue
       for (const input of entry.call.inputs) {
         const variable = input.owner ?? aliases.get(input)

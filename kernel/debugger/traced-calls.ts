@@ -8,15 +8,14 @@ import { Fold } from './folds.ts'
 import { nameTensor, type Provenance, provenanceOf, type Scope } from './provenance.ts'
 import { scopes } from './scopes.ts'
 import { sites } from './sites.ts'
+import { noteAlias } from './steps.ts'
+import { transcribe } from './unfolding.ts'
 
 /** It serves as the provenance of a symbolic tensor, and so catches the name that the code gives that. */
 interface Bookmark extends Provenance {
   /** The scopes that were opened within the trace, outermost first. */
   readonly path: readonly Scope[]
 }
-
-/** The first steps of a run, and then each whose number is a power of two, are those that findings look at. */
-const FIRST_STEPS = 4
 
 class ScopeCursor implements Cursor {
   private readonly site: number = sites.current
@@ -53,8 +52,6 @@ class ScopeCursor implements Cursor {
 }
 
 export class TracedCalls implements CallRecorder {
-  private readonly counts: WeakMap<object, { run: number; calls: number }> = new WeakMap()
-
   constructor(private readonly capture: () => Capture) {}
 
   bookmarks(functionName: string): () => Bookmark {
@@ -76,14 +73,9 @@ export class TracedCalls implements CallRecorder {
     return new ScopeCursor(name)
   }
 
-  wantsOps(step: object): boolean {
-    const capture = this.capture()
+  wantsOps(): boolean {
     // While a breakpoint is set, the runtime reports to a watcher that stands in for the capture.
-    if (hooks.recorder !== capture) return true
-    let count = this.counts.get(step)
-    if (count?.run !== capture.run.id) this.counts.set(step, (count = { run: capture.run.id, calls: 0 }))
-    const calls = ++count.calls
-    return calls <= FIRST_STEPS || (calls & (calls - 1)) === 0
+    return hooks.recorder !== this.capture()
   }
 
   folded(call: FoldedCall, report: () => void): void {
@@ -91,7 +83,9 @@ export class TracedCalls implements CallRecorder {
     for (const tensor of call.made) {
       tensor.provenance = { origin: Origin.Op, site: sites.current, scope: undefined, name: undefined }
     }
-    capture.fold = new Fold(call, scopes.current())
+    for (const [alias, variable] of call.aliases) noteAlias(alias, variable)
+    const scope = scopes.current()
+    capture.fold = new Fold(call.ops, () => transcribe(call, scope))
     try {
       report()
     } finally {

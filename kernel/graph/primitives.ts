@@ -1,8 +1,10 @@
 /** The nodes that bring values into a graph, and put them away. */
-import { readVariable } from '../runtime/dispatch.ts'
+import { Reason } from '../../shared/recording/placement.ts'
+import { copyTo, readVariable } from '../runtime/dispatch.ts'
 import { invalid } from '../runtime/errors.ts'
 import { leaf } from '../runtime/leaves.ts'
 import type { LeafKind } from '../runtime/hooks.ts'
+import { currentDevice } from '../runtime/placement.ts'
 import type { Tensor } from '../runtime/tensor.ts'
 import { changeHost, type HostChange, readState, type State, writeState } from '../runtime/tracing.ts'
 import type { Variable } from '../runtime/variable.ts'
@@ -39,6 +41,16 @@ export const AssignVariable: ComposedOp = {
   run([value], { variable }, frame) {
     frame.bound(variable as Variable).assign(value)
     return []
+  },
+}
+
+/** Brings a gradient to the device of its source. Only a call can tell whether it is there already, as it mostly is. */
+export const MoveGradient: ComposedOp = {
+  name: 'MoveGradient',
+  isPassThrough: true,
+  run([gradient]) {
+    const target = currentDevice()
+    return [gradient.home === target || gradient.home.spread ? gradient : copyTo(target, gradient, Reason.Gradient)]
   },
 }
 

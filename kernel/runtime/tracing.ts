@@ -62,6 +62,8 @@ export interface FoldedCall {
   readonly ops: number
   /** The tensors that it did make. */
   readonly made: readonly Tensor[]
+  /** Those of them that stand for a variable, as the arguments of a function under `tf.grad` do. */
+  readonly aliases: readonly (readonly [Tensor, Variable])[]
   /** Runs it again op by op, as it ran then, for whichever recorder is set. It changes nothing. */
   unfold(): void
 }
@@ -72,8 +74,8 @@ export interface CallRecorder {
   bookmarks(functionName: string): () => unknown
   /** Starts a call. Its ops form a group, if a name is given. */
   enter(name: string | undefined): Cursor
-  /** Whether this call of a training step is to run op by op. `step` is the same object at each call. */
-  wantsOps(step: object): boolean
+  /** Whether training steps are to run op by op, as they must to stop at a breakpoint. */
+  wantsOps(): boolean
   /** `report` tells the recorder of the call's tapes, gradients and updates, and of none of its ops. */
   folded(call: FoldedCall, report: () => void): void
   /** Gives a tensor of an unfolded call the name that the code gave the native call's. */

@@ -19,12 +19,15 @@ function train(wrap, { steps = 23, poisonAt = -1, afterStep = (_step, _view) => 
       return h.square().mean()
     }, true),
   )
+  const take = (at) => {
+    optimizer.learningRate = 0.1 / at
+    return name('loss', step(tf.fill([4, 2], at === poisonAt ? NaN : at / 10))).item()
+  }
   const losses: number[] = []
   const calls = callsOf(() =>
     cell('train', () => {
       for (let at = 1; at <= steps; at++) {
-        optimizer.learningRate = 0.1 / at
-        losses.push(name('loss', step(tf.fill([4, 2], at === poisonAt ? NaN : at / 10))).item())
+        losses.push(take(at))
         afterStep(at, view)
       }
     }),
@@ -44,7 +47,7 @@ function train(wrap, { steps = 23, poisonAt = -1, afterStep = (_step, _view) => 
   const { history } = view.ask({ type: 'training', run: view.lastRun().id, maxRows: 100 })
   view.recorder.detach()
   const flow = [history.loss, history.sources[0].gradientRms, history.sources[0].updateRms, history.firstWrongStep]
-  return { view, calls, kept, seen: { losses, pictures, flow, weights: before } }
+  return { view, calls, kept, again: take, seen: { losses, pictures, flow, weights: before } }
 }
 
 const eagerly = (step) => step
@@ -52,7 +55,7 @@ const eagerly = (step) => step
 describe('a traced step under the recorder', () => {
   test('runs natively, and each kept step opens as the eager one does', () => {
     const [eager, traced] = [train(eagerly), train(tf.trace)]
-    expect(traced.calls.programs).toBe(23 - [1, 2, 3, 4, 8, 16].length)
+    expect(traced.calls.programs).toBe(23)
     expect(traced.seen.pictures.map(({ number }) => number)).toEqual(expect.arrayContaining([1, 6, 22, 23]))
     expect(traced.seen).toEqual(eager.seen)
   })
@@ -66,16 +69,24 @@ describe('a traced step under the recorder', () => {
     expect(path).toEqual(['traced update', 'layer'])
   })
 
-  test('the first step that goes non-finite runs op by op, and later ones natively again', () => {
+  test('the first step that goes non-finite is kept, and opens op by op', () => {
     const [eager, traced] = [eagerly, tf.trace].map((wrap) => train(wrap, { poisonAt: 11 }))
     expect(traced.kept.find(({ isWrong }) => isWrong)!.step).toBe(11)
     expect(traced.seen).toEqual(eager.seen)
-    expect(traced.calls.programs).toBe(17)
+    expect(traced.calls.programs).toBe(23)
   })
 
   test('a step can be opened while it is still being recorded', () => {
     const afterStep = (_, { recorder }) => recorder.segments()
     expect(train(tf.trace, { afterStep }).seen).toEqual(train(eagerly).seen)
+  })
+
+  test('going back to a step restores the weights, the optimizer and the random numbers', () => {
+    const { view, kept, seen, again } = train(tf.trace)
+    view.recorder.attach()
+    const { restoration } = view.ask({ type: 'restore', recording: kept.find(({ step }) => step === 22)!.id })
+    expect([restoration.step, restoration.batch.length]).toEqual([22, 1])
+    expect(view.cell('again', () => [again(22), again(23)])).toEqual(seen.losses.slice(21))
   })
 
   test('a breakpoint that is set in the middle of training sees each op and each backward step', () => {

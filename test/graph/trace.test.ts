@@ -324,9 +324,25 @@ describe('devices', () => {
     expect([values(results), results.map(short), short(w)]).toEqual([[2, 4, 6], ['CPU:1', 'CPU:0', 'CPU:1'], 'CPU:1'])
   })
 
+  test('a gradient comes back to the device of its source', () => {
+    const w = tf.device('CPU:2', () => tf.variable(2))
+    const gradients = (x) => tf.grads((a, b) => tf.device('CPU:1', () => a.mul(b)))([x, w])
+    expect(tf.trace(gradients)(three).map(short)).toEqual(gradients(three).map(short))
+    const byTape = () => {
+      const tape = new tf.GradientTape()
+      return tape.gradient(
+        tape.record(() => w.square()),
+        w,
+      )!
+    }
+    expect([short(tf.trace(byTape)()), values(tf.trace(byTape)())]).toEqual(['CPU:2', 4])
+  })
+
   test('a gradient runs where its op did', () => {
     const f = tf.trace(tf.grad((x) => tf.device('CPU:2', () => x.square())))
-    const steps = f.graphFor(three).nodes.filter(({ name }) => name.includes('Square_grad'))
+    const steps = f
+      .graphFor(three)
+      .nodes.filter(({ name, op }) => name.includes('Square_grad') && op !== 'MoveGradient')
     expect([f(three).item(), new Set(steps.map(({ device }) => device))]).toEqual([6, new Set(['/device:CPU:2'])])
   })
 })

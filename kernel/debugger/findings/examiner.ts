@@ -3,6 +3,7 @@ import { NONE } from '../../../shared/recording/format.ts'
 import type { GradientMismatch, GradientRequest } from '../../runtime/hooks.ts'
 import type { Tensor } from '../../runtime/tensor.ts'
 import type { Archive } from '../archive.ts'
+import type { Fold } from '../folds.ts'
 import type { Entry } from '../journal.ts'
 import type { PassSizes } from '../pass-sizes.ts'
 import type { Run } from '../run.ts'
@@ -39,6 +40,8 @@ export interface EndedPass {
   readonly site: number
   /** The step that it feeds, from 1. */
   readonly step: number
+  /** Set if it is one of the passes of a traced step that ran natively. */
+  readonly folded: { readonly fold: Fold; readonly index: number } | undefined
 }
 
 interface Line {
@@ -128,8 +131,9 @@ export class Examiner {
       for (const gradient of gradients) elements += gradient?.contents.length ?? 0
       loop.noteTraining(sizes, elements, look, sighting)
     }
-    const length = segment.entries - ended.start
-    const isWhole = length <= segment.journal.length && !segment.isTruncated
+    const entries = segment.entries - ended.start
+    const isWhole = entries <= segment.journal.length && !segment.isTruncated
+    const length = ended.folded?.fold.ops ?? entries
     if (sizes.isWrong) {
       if (Math.log2(loop.wrongPasses) % 1 === 0) this.traceNonFinite(look(), loop, sighting())
     } else if (
@@ -144,9 +148,8 @@ export class Examiner {
     if (pass !== undefined) this.keepEvidence()
   }
 
-  /** A step that ran as one native call has none, and the next pass is examined in its place. */
-  private hasSteps({ segment: { journal } }: EndedPass): boolean {
-    return journal.at(-2)?.kind === 'stepEnded'
+  private hasSteps({ segment: { journal }, folded }: EndedPass): boolean {
+    return folded !== undefined || journal.at(-2)?.kind === 'stepEnded'
   }
 
   private examineStructure(pass: Pass, sighting: Sighting): void {
@@ -208,7 +211,7 @@ export class Examiner {
     return [...this.lines.values()].flatMap(({ loops }) => [...loops.values()])
   }
 
-  private layOut({ request, gradients, segment, start, site }: EndedPass): Pass {
+  private layOut({ request, gradients, segment, start, site, folded }: EndedPass): Pass {
     const { journal } = segment
     const first = journal.length - (segment.entries - start)
     // A lineage only repeats the entries of other recordings.
@@ -218,6 +221,10 @@ export class Examiner {
         .filter((it) => it !== segment)
         .sort((a, b) => a.id - b.id)
         .map((it) => it.journal)
+    if (folded !== undefined) {
+      const whole = folded.fold.pass(folded.index, journal)
+      return new Pass(whole.request, whole.gradients, { site, journal: whole.journal, start: whole.start, earlier })
+    }
     return new Pass(request, gradients, { site, journal, start: first < 0 ? journal.length : first, earlier })
   }
 

@@ -1,6 +1,7 @@
 /** A graph as one native call. It writes only to new tensors and its own arena, so a call that fails changes nothing. */
 import type { Reason } from '../../../shared/recording/placement.ts'
 import type { Device } from '../../runtime/device.ts'
+import { unobserved } from '../../runtime/dispatch.ts'
 import { runProgram } from '../../runtime/native/program.ts'
 import { divertingLaunches, type LaunchSink } from '../../runtime/native/launch.ts'
 import type { Attrs } from '../../runtime/op.ts'
@@ -135,7 +136,9 @@ function inputStep(node: GraphNode, places: readonly number[], parameters: reado
   }
   const state = node.attrs.state as State
   return (call, buffers) => {
-    const values = onDevice(call.device, () => state.read())
+    // The first read makes the state's zeros, which are no part of what came before the call.
+    const read = (): readonly Tensor[] => onDevice(call.device, () => state.read())
+    const values = call.taken === undefined ? read() : unobserved(read)
     call.taken?.set(node.name, values)
     for (let index = 0; index < places.length; index++) buffers[places[index]] = values[index].storage
   }

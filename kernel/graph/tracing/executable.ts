@@ -96,17 +96,14 @@ export class Executable {
   }
 
   private callRecorded(inputs: readonly Tensor[], bindings: Bindings, home: Device): Tensor[] {
-    const { folding, script } = this
-    if (folding === undefined) {
-      if (userPasses.list.length === 0 || !this.compile(false).isChangedByUser) return this.replay(inputs, bindings)
-      const values = scope(this.group, () => this.compile(false).runOpByOp(inputs, bindings))
-      return values.slice(0, script.results.length)
-    }
-    const program = hooks.calls?.wantsOps(this) === false ? this.compile(true).program : undefined
+    const { folding, script, group } = this
+    const program = folding && hooks.calls?.wantsOps() === false ? this.compile(true).program : undefined
     const call = new Invocation(inputs, bindings, home, true)
     const values = program?.run(call)
-    const results = values && folding.deliver(this.group, call, values)
-    return results ?? this.replay(inputs, bindings)
+    if (values !== undefined) return folding!.deliver(group, call, values)
+    // The built-in passes change no result, so the ops are shown as they were written. A user's pass may.
+    if (userPasses.list.length === 0 || !this.compile(false).isChangedByUser) return this.replay(inputs, bindings)
+    return scope(group, () => this.compile(false).runOpByOp(inputs, bindings)).slice(0, script.results.length)
   }
 
   private get group(): string {

@@ -3,19 +3,17 @@
  * Its ops come later, if anyone asks: the call keeps its inputs, the variables before it and its place in the random
  * numbers, and the engine gives the same bits each time.
  */
-import { isFloat } from '../../../shared/dtype.ts'
 import { hooks } from '../../runtime/hooks.ts'
 import { dispatch } from '../../runtime/dispatch.ts'
-import { statisticsOf } from '../../runtime/native/statistics.ts'
 import type { Attrs, Op } from '../../runtime/op.ts'
 import { onDevice } from '../../runtime/placement.ts'
-import { randomState, restoreRandomState } from '../../runtime/random.ts'
+import { randomState, type RandomStream, restoreRandomState } from '../../runtime/random.ts'
 import { withRunner } from '../../runtime/runner.ts'
 import { reserveTensorIds, type Tensor, withTensorIds } from '../../runtime/tensor.ts'
 import type { State } from '../../runtime/tracing.ts'
 import type { Variable } from '../../runtime/variable.ts'
 import { type Endpoint, type GraphNode, slotOf } from '../node.ts'
-import { Const, HostEffect, ReadState, WriteState } from '../primitives.ts'
+import { AssignVariable, Const, HostEffect, ReadState, ReadVariable, WriteState } from '../primitives.ts'
 import type { Invocation } from '../program/program.ts'
 import { type Playlist, Replay } from './replay.ts'
 import type { Script } from './script.ts'
@@ -35,12 +33,6 @@ function idOffset({ firstSlot, position }: GraphNode): number {
   return firstSlot + 2 * position
 }
 
-function isFinite(tensor: Tensor): boolean {
-  if (!isFloat(tensor.dtype)) return true
-  const { nans, infinities } = statisticsOf(tensor)
-  return nans + infinities === 0
-}
-
 class NumberedReplay extends Replay {
   constructor(
     script: Script,
@@ -52,6 +44,16 @@ class NumberedReplay extends Replay {
 
   protected override playNode(node: GraphNode): void {
     withTensorIds(this.firstId + idOffset(node), () => super.playNode(node))
+  }
+}
+
+/** Tells the recorder of a step that has run. The random numbers stand as before it until it assigns a variable. */
+class Outline extends NumberedReplay {
+  readonly randomAfter: RandomStream = randomState()
+
+  protected override playNode(node: GraphNode): void {
+    if (node.operation === AssignVariable) restoreRandomState(this.randomAfter)
+    super.playNode(node)
   }
 }
 
@@ -78,11 +80,9 @@ export class Folding {
   /** What the native call must give, by the script's own nodes. */
   readonly fetches: readonly Endpoint[]
   private readonly playlist: Playlist
-  /** The positions of the losses and gradients among the fetches. */
-  private readonly checked: readonly number[]
   private readonly variables: readonly Variable[]
+  private readonly aliases: readonly Endpoint[]
   private readonly ops: number
-  private wasFinite: boolean = true
 
   constructor(
     private readonly script: Script,
@@ -92,32 +92,24 @@ export class Folding {
     const mentioned = notes.flatMap(({ mentions }) => mentions)
     const all = [...mentioned, ...script.results, ...stores.flatMap(({ sources }) => sources)]
     this.fetches = [...new Map(all.map((endpoint) => [slotOf(endpoint), endpoint])).values()]
-    this.checked = [...Array(new Set(mentioned.map(slotOf)).size).keys()]
     const nodes = script.nodes.filter((node) => node.operation === HostEffect || stores.includes(node))
     this.playlist = { nodes, releases: [], notes }
     const variables = script.nodes.map(({ attrs }) => attrs.variable as Variable | undefined)
     this.variables = [...new Set(variables.filter((variable) => variable !== undefined))]
+    this.aliases = this.fetches.filter(
+      ({ node }) => node.op === 'Identity' && node.sources[0].node.operation === ReadVariable,
+    )
     this.ops = script.nodes.filter(({ operation }) => 'definition' in operation).length
   }
 
-  /**
-   * Puts away what the native call gave, and tells the recorder. At the first step with a NaN or an Inf it undoes the
-   * call instead and gives undefined, so that the step can run op by op.
-   */
-  deliver(group: string, call: Invocation, values: readonly Tensor[]): Tensor[] | undefined {
+  /** Puts away what the native call gave, and tells the recorder. */
+  deliver(group: string, call: Invocation, values: readonly Tensor[]): Tensor[] {
     const { script, fetches } = this
-    const wasFinite = this.wasFinite
-    this.wasFinite = this.checked.every((index) => isFinite(values[index]))
-    if (wasFinite && !this.wasFinite) {
-      call.undo()
-      return undefined
-    }
-
     const idCount = idOffset(script.nodes.at(-1)!) + script.nodes.at(-1)!.sketches.length + 2
     const firstId = reserveTensorIds(idCount)
     const variables = this.variables.map((variable) => call.bindings?.get(variable) ?? variable)
     const before = variables.map(({ contents, id }) => ({ contents, id }))
-    const replay = new NumberedReplay(script, call, firstId)
+    const replay = new Outline(script, call, firstId)
     fetches.forEach((endpoint, index) => {
       const { node } = endpoint
       if (replay.has(slotOf(endpoint))) return
@@ -140,13 +132,15 @@ export class Folding {
       }
     }
     const made = values.filter((value, index) => replay.get(fetches[index]) === value)
+    const aliases = this.aliases.map(
+      (alias) => [replay.get(alias), replay.bound(alias.node.sources[0].node.attrs.variable as Variable)] as const,
+    )
     // The recorder must find the optimizer and the random numbers as they were before the step.
-    const random = randomState()
     call.undo()
     try {
-      hooks.calls!.folded({ ops: this.ops, made, unfold }, () => replay.play(group, this.playlist))
+      hooks.calls!.folded({ ops: this.ops, made, aliases, unfold }, () => replay.play(group, this.playlist))
     } finally {
-      restoreRandomState(random)
+      restoreRandomState(replay.randomAfter)
     }
     return results
   }

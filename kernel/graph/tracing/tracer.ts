@@ -2,7 +2,7 @@
 import { Reason } from '../../../shared/recording/placement.ts'
 import type { Shape } from '../../../shared/shape.ts'
 import { customBodies } from '../../autodiff/rules.ts'
-import { Identity } from '../../ops/identity.ts'
+import { Copy, Identity } from '../../ops/identity.ts'
 import { onScopesAbandoned } from '../../runtime/abandon.ts'
 import type { Device } from '../../runtime/device.ts'
 import { hostDevice } from '../../runtime/device-list.ts'
@@ -22,7 +22,16 @@ import type { Variable } from '../../runtime/variable.ts'
 import type { Graph } from '../graph.ts'
 import { inferOutputs, type Sketch, sketchOfConstant } from '../inference.ts'
 import { type ComposedOp, type Endpoint, endpointsOf, type GraphNode, type NodeFields } from '../node.ts'
-import { AssignVariable, Const, HostEffect, Placeholder, ReadState, ReadVariable, WriteState } from '../primitives.ts'
+import {
+  AssignVariable,
+  Const,
+  HostEffect,
+  MoveGradient,
+  Placeholder,
+  ReadState,
+  ReadVariable,
+  WriteState,
+} from '../primitives.ts'
 import { neededNodes } from '../run.ts'
 import { formatType, isFullyKnown, type TensorType } from '../tensor-type.ts'
 import { claimNode } from './claims.ts'
@@ -133,6 +142,7 @@ export class Tracer implements TracerHook, JournalHost {
 
   dispatch(op: Op, given: readonly Tensor[], givenAttrs: Attrs | undefined, attrsNow?: () => Attrs): Tensor[] {
     const inputs = given.map(settled)
+    if (op === Copy && this.isUntapedGradient()) return this.addLike(MoveGradient, inputs, {}, inputs)
     const sources = inputs.map((input) => this.endpointOf(input))
     const knowledge = sources.map(knowledgeOf)
     const sketches = knowledge.map(({ sketch }) => sketch)
@@ -283,6 +293,11 @@ export class Tracer implements TracerHook, JournalHost {
     if (reason === Reason.Default) return CALLERS_SPOT
     const isScoped = reason === Reason.Scope || reason === Reason.Fallback
     return this.spotNamed(isScoped ? formatDeviceSpec(currentSpec()) : chosen.name)
+  }
+
+  /** A tape that is open in the function needs an op to record. */
+  private isUntapedGradient(): boolean {
+    return currentPlacement().reason === Reason.Gradient && observers.active.every((it) => it === this.outermost)
   }
 
   private placement(): Pick<NodeFields, 'device' | 'companion' | 'isHidden' | 'isInCustomBody'> {
