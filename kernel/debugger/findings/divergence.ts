@@ -162,6 +162,9 @@ export class Divergence {
       const isSteeper = this.latest!.gradient >= GRADIENT_GROWTH * this.foot!.gradient
       const isOvershooting = this.flips >= SLOW.rises - 1
       if (!isSteeper || !(isOvershooting || sources.some((source) => isTrained(pass, source)))) return false
+      // An adversarial example climbs the loss on purpose, but stays near where it began.
+      const isInput = sources.every(({ owner }) => owner === undefined)
+      if (isInput && !isOvershooting && weightsOf(pass).rms < BLOWN.weights * this.calmWeights) return false
     }
     this.onset = this.foot!.pass
     this.found = {

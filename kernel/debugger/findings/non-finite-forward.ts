@@ -72,10 +72,13 @@ export function trailOf(pass: Pass, start: Spot): Trail {
 export function evidenceOf({ call, spot }: Made, pass: Pass): string {
   const operands = operandsAt(call, spot.position)
   const result = `gave ${number(spot.value)}${inElement(spot.tensor.dims, spot.position)}`
-  if (operands) return `\`${functionOf(call)}(${operands.map(({ value }) => number(value)).join(', ')})\` ${result}`
+  const layer = pass.ofLayer(call)
+  if (operands) {
+    return `\`${functionOf(call)}(${operands.map(({ value }) => number(value)).join(', ')})\`${layer} ${result}`
+  }
   const largest = Math.max(0, ...call.inputs.map((it) => pass.summaryOf(it)).flatMap(({ min, max }) => [-min, max]))
   const isFinite = call.inputs.every((input) => firstBad(pass, input) === undefined)
-  return `${spoken(call)} ${result}${isFinite ? `, from finite inputs of up to ${number(largest)}` : ''}`
+  return `${spoken(call)}${layer} ${result}${isFinite ? `, from finite inputs of up to ${number(largest)}` : ''}`
 }
 
 function isWhollyMasked(pass: Pass, turn: Made): boolean {

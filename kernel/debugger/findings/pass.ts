@@ -5,6 +5,7 @@ import type { Tensor } from '../../runtime/tensor.ts'
 import type { Variable } from '../../runtime/variable.ts'
 import { summarize } from '../elements.ts'
 import type { Entry, Frozen } from '../journal.ts'
+import { provenanceOf } from '../provenance.ts'
 import { Past } from './past.ts'
 import { nameOf } from './wording.ts'
 
@@ -136,6 +137,15 @@ export class Pass {
   originalOf(source: Frozen): Frozen {
     const call = nameOf(source) === undefined ? this.recent.callOf(source) : undefined
     return call?.op.name === 'Identity' ? this.originalOf(call.inputs[0]) : source
+  }
+
+  /** As in " of `dense_1`", if a layer ran the op. One call of `fit` or `apply` may run many layers on one line. */
+  ofLayer({ outputs }: OpCall): string {
+    for (let scope = provenanceOf(outputs[0])?.scope; scope !== undefined; scope = scope.parent) {
+      const prefix = `${scope.name}/`
+      if (this.request.sources.some((source) => nameOf(source)?.startsWith(prefix))) return ` of \`${scope.name}\``
+    }
+    return ''
   }
 
   namesOf(sources: readonly Frozen[]): string[] {

@@ -10,7 +10,7 @@ import { isSameLine, mention, nameOf, siteOf, spoken } from './wording.ts'
 const LAYOUTS = new Set([...VIEWS, 'Transpose'])
 const ARRANGERS = new Set(['ExpandDims', 'Reshape', 'Transpose'])
 const CONSTANTS = new Set(['Fill', 'ZerosLike', 'OnesLike'])
-const AFTER_A_SUM = new Set([...VIEWS, 'Sum', 'Mean', 'Mul', 'RealDiv', 'Neg', 'AddV2'])
+const AFTER_A_SUM = new Set([...VIEWS, 'Sum', 'Mean', 'Mul', 'RealDiv', 'Neg', 'AddV2', 'Sqrt'])
 
 function squeezed(dims: Shape): Shape {
   return dims.filter((size) => size !== 1)
@@ -73,6 +73,12 @@ function isSummedUp(
 ): boolean {
   const { size } = start.outputs[0]
   const calls = new Set([start])
+  let origins: Map<number, Frozen> | undefined
+  // Another mismatch of the same operands is more of the same fault. Pairs of other operands are a matrix to compare with.
+  const isRelated = (input: Frozen): boolean => {
+    const own = (origins ??= pass.past.ancestorsOf(start.inputs))
+    return [...pass.past.ancestorsOf([input]).values()].some(({ id, dims }) => sizeOf(dims) > 1 && own.has(id))
+  }
   for (const call of calls) {
     if (call.outputs[0].size === 1) continue
     for (const user of usersOf(call)) {
@@ -81,7 +87,8 @@ function isSummedUp(
         return false
       const isMatrix = (input: Frozen): boolean =>
         sizeOf(input.dims) >= call.outputs[0].size &&
-        !grown.has(input.id) &&
+        !calls.has(pass.past.callOf(input)!) &&
+        !(grown.has(input.id) && isRelated(input)) &&
         !CONSTANTS.has(pass.past.callOf(input)?.op.name ?? '')
       if (user.inputs.some(isMatrix)) return false
       calls.add(user)

@@ -12,6 +12,9 @@ const TOLERANCE = 1e-4
 /** A layer is symmetric if at most this share of its units are distinct. */
 const DISTINCT_SHARE = 1 / 2
 const PASSING_ON = new Set([...VIEWS, 'Transpose'])
+const COMPARISONS = new Set(['Sub', 'SquaredDifference'])
+/** These turn distances from centres into shares. */
+const MIXINGS = new Set(['Exp', 'Softmax', 'LogSoftmax'])
 
 interface Twins {
   readonly source: Tensor
@@ -73,9 +76,23 @@ function distinctUnits(pass: Pass, tensors: readonly Tensor[], axis: number): nu
   return leaders.length
 }
 
+/** The units of a mixture or of radial basis functions are centres, each of which is compared with the same data. */
+function comparisonOf(pass: Pass, source: Tensor): { use: OpCall; axes: number[] } | undefined {
+  let flow = pass.flowsInto(source).at(0)
+  while (flow !== undefined && VIEWS.has(flow.step.call.op.name)) flow = pass.flowsInto(flow.step.call.outputs[0]).at(0)
+  if (flow === undefined || !COMPARISONS.has(flow.step.call.op.name)) return undefined
+  const { call } = flow.step
+  const [data, { size }] = [call.inputs[1 - flow.contribution.input], call.outputs[0]]
+  const isAllPairs = data.size > 1 && size > source.size && size > data.size
+  return isAllPairs
+    ? { use: call, axes: [0, -1].filter((axis) => source.dims.at(axis) === size / data.size) }
+    : undefined
+}
+
 function twinsIn(pass: Pass, source: Tensor, gradient: Tensor | null): Twins[] {
-  if (gradient === null || source.dims.length < 2 || source.size === 0) return []
-  const { use, axes = [] } = applicationOf(pass, pass.flowsInto(source).at(0)) ?? {}
+  if (gradient === null || source.size < 2) return []
+  const application = source.dims.length < 2 ? undefined : applicationOf(pass, pass.flowsInto(source).at(0))
+  const { use, axes = [] } = application ?? comparisonOf(pass, source) ?? {}
   if (use === undefined || pass.isZero(gradient)) return []
   for (const axis of axes) {
     const distinct = distinctUnits(pass, [source, gradient], axis)
@@ -88,7 +105,8 @@ function twinsIn(pass: Pass, source: Tensor, gradient: Tensor | null): Twins[] {
 function isHidden(pass: Pass, { use }: Twins): boolean {
   const calls = new Set([use])
   for (const call of calls) {
-    if (call !== use && CONTRACTIONS.has(call.op.name)) return true
+    const { name } = call.op
+    if (call !== use && (CONTRACTIONS.has(name) || (COMPARISONS.has(use.op.name) && MIXINGS.has(name)))) return true
     for (const output of call.outputs) for (const { step } of pass.flowsInto(output)) calls.add(step.call)
   }
   return false

@@ -60,7 +60,9 @@ export function nameOf(tensor: Frozen): string | undefined {
 /** Its name, or else its type. */
 export function mention(tensor: Frozen): string {
   const name = nameOf(tensor)
-  return name === undefined ? `a ${tensor.dtype}${formatShape(tensor.dims)} tensor` : `\`${name}\``
+  if (name !== undefined) return `\`${name}\``
+  const type = tensor.dims.length === 0 ? `${tensor.dtype} scalar` : `${tensor.dtype}${formatShape(tensor.dims)} tensor`
+  return `${type.startsWith('int') ? 'an' : 'a'} ${type}`
 }
 
 export function capitalized(text: string): string {

@@ -11,6 +11,8 @@ const MIN_EXAMPLES = 32
 const MIN_PASSES = 3
 /** A loss below this has little left to gain, whatever it began at. */
 const SMALL_LOSS = 1e-2
+/** Probabilities are at 0 or 1 if the mean of p(1 - p) is below this. */
+const NEARLY_CERTAIN = 0.02
 /** A term reaches the loss through these alone. */
 const SUMMING = new Set([
   ...REARRANGEMENTS,
@@ -67,11 +69,26 @@ function victimsOf(pass: Pass, blocks: readonly Block[], starved: readonly Tenso
   return victims
 }
 
+/** A clip that keeps probabilities off 0 and 1 acts only once the op that made them has gone flat. */
+function rootOf(pass: Pass, block: Block): Block {
+  const { inputs, outputs } = block.step.call
+  if (block.mechanism !== 'clipped') return block
+  const clipped = inputs[block.contribution.input]
+  const maker = pass.recent.callOf(pass.recent.behind(clipped, REARRANGEMENTS))
+  const step = pass.steps.find(({ call }) => call === maker)
+  if (step === undefined || !['Sigmoid', 'Softmax'].includes(step.call.op.name)) return block
+  const { size, sum, sumOfSquares } = pass.summaryOf(outputs[0])
+  if (Math.abs(sum - sumOfSquares) / size > NEARLY_CERTAIN) return block
+  const isConstant = step.call.op.name === 'Softmax' && step.call.inputs[0].dims.at(-1) === 1
+  return { ...block, step, contribution: step.contributions[0], mechanism: isConstant ? 'normalised' : 'saturated' }
+}
+
 function described(pass: Pass, { step, contribution, mechanism, share }: Block): { cause: string; hint: string } {
   const { call, cotangents } = step
   const { min, max, size } = pass.summaryOf(call.inputs[contribution.input])
-  const inputs = size === 1 ? `its input is ${number(min)}` : `its inputs lie between ${number(min)} and ${number(max)}`
-  const op = spoken(call)
+  const range = min === max ? `are all ${number(min)}` : `lie between ${number(min)} and ${number(max)}`
+  const inputs = size === 1 ? `its input is ${number(min)}` : `its inputs ${range}`
+  const op = spoken(call) + pass.ofLayer(call)
   switch (mechanism) {
     case 'dead':
       return {
@@ -163,9 +180,10 @@ export class ZeroGradients {
       if (atRest && isTermOfLoss(pass, step)) return []
       const isProven =
         mechanism !== 'dead' || share === undefined || !hasManyUnits(step.call) || this.staysDead(step, earlier)
-      const site = siteOf(step.call)
+      const root = rootOf(pass, block)
+      const { call } = root.step
       const sources = pass.namesOf(victims)
-      const { cause, hint } = described(pass, block)
+      const { cause, hint } = described(pass, root)
       const largest = Math.max(...victims.map((it) => pass.rmsOf(pass.gradients[pass.request.sources.indexOf(it)]!)))
       const outcome =
         largest === 0
@@ -174,12 +192,12 @@ export class ZeroGradients {
       const needed = mechanism !== 'saturated' && share !== undefined ? MIN_PASSES : 1
       return {
         kind: 'zero-gradient',
-        op: step.call.op.name,
-        site,
+        op: call.op.name,
+        site: siteOf(call),
         sources,
         message: `The gradient of ${listed(sources)} ${outcome}, because ${cause}.`,
         hint,
-        tensor: step.call.outputs[0].id,
+        tensor: call.outputs[0].id,
         isBackward: true,
         holds: judge({ mechanism, share }, atRest, starved.length === connected.length, isProven ? needed : Infinity),
       }

@@ -1,0 +1,5 @@
+const base = tf.layers.dense({ units: 6, activation: 'relu', trainable: false })
+const head = tf.layers.dense({ units: 1 })
+const x = tf.randomNormal([32, 4])
+const adam = tf.train.adam(0.02)
+for (let step = 0; step < 20; step++) adam.minimize(() => head.apply(base.apply(x)).sub(x.sum(1, true)).square().mean())

@@ -1,0 +1,6 @@
+const x = tf.randomNormal([16, 60, 2])
+const model = tf.sequential()
+model.add(tf.layers.gru({ units: 8, inputShape: [60, 2] }))
+model.add(tf.layers.dense({ units: 1 }))
+model.compile({ optimizer: tf.train.adam(0.01), loss: 'meanSquaredError' })
+await model.fit(x, x.at(':, -1, :1'), { epochs: 4, verbose: 0 })

@@ -1,0 +1,5 @@
+const rooms = tf.randomNormal([64, 3])
+const prices = rooms.sum(1, true).mul(5e4).add(3e5)
+const model = tf.sequential({ layers: [tf.layers.dense({ units: 16, activation: 'relu', inputShape: [3] }), tf.layers.dense({ units: 1 })] })
+model.compile({ optimizer: tf.train.adam(0.5), loss: 'meanSquaredError' })
+await model.fit(rooms, prices, { epochs: 60, verbose: 0 })

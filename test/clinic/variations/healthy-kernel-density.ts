@@ -1,0 +1,5 @@
+const data = tf.randomNormal([20])
+const points = tf.variable(tf.randomNormal([20], 2))
+const bump = (a, b) => a.reshape([-1, 1]).sub(b).square().neg().exp().mean()
+const adam = tf.train.adam(0.1)
+for (let step = 0; step < 20; step++) adam.minimize(() => bump(points, points).sub(bump(points, data).mul(2)))

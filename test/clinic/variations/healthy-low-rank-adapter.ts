@@ -1,0 +1,6 @@
+const frozen = tf.variable(tf.randomNormal([8, 8], 0, 0.3), false)
+const down = tf.variable(tf.randomNormal([8, 2], 0, 0.3))
+const up = tf.variable(tf.zeros([2, 8]))
+const x = tf.randomNormal([32, 8])
+const adam = tf.train.adamw({ learningRate: 0.02, weightDecay: 0.01 })
+for (let step = 0; step < 20; step++) adam.minimize(() => x.matMul(frozen.add(down.matMul(up))).sub(x).square().mean())

@@ -1,0 +1,5 @@
+const teacher = tf.randomNormal([4, 3])
+const student = tf.variable(tf.zeros([4, 3]))
+const x = tf.randomNormal([16, 4])
+const sgd = tf.train.sgd(0.5)
+for (let step = 0; step < 20; step++) sgd.minimize(() => tf.losses.softmaxCrossEntropy(x.matMul(teacher).softmax(), x.matMul(student)))

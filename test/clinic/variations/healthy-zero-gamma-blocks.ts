@@ -1,0 +1,5 @@
+const x = tf.randomNormal([16, 6])
+const blocks = Array.from({ length: 8 }, () => [tf.variable(tf.randomNormal([6, 6], 0, 0.4)), tf.variable(tf.scalar(0))])
+const tape = new tf.GradientTape()
+const loss = tape.record(() => blocks.reduce((h, [w, gate]) => h.add(h.matMul(w).relu().mul(gate)), x).sub(1).square().mean())
+tape.gradient(loss, blocks.flat())
