@@ -63,9 +63,9 @@ using Deallocator = void (*)(void* data, size_t length, void* argument);
   F(void, TFE_ContextOptionsSetConfig, (TFE_ContextOptions*, const void*, size_t, TF_Status*))             \
   F(void, TFE_DeleteContextOptions, (TFE_ContextOptions*))                                                 \
   F(TFE_Context*, TFE_NewContext, (const TFE_ContextOptions*, TF_Status*))                                 \
-  F(void, TFE_DeleteContext, (TFE_Context*))                                                               \
   F(TF_DeviceList*, TFE_ContextListDevices, (TFE_Context*, TF_Status*))                                    \
   F(void, TFE_ContextSetServerDef, (TFE_Context*, int, const void*, size_t, TF_Status*))                   \
+  F(void, TFE_ContextUpdateServerDef, (TFE_Context*, int, const void*, size_t, TF_Status*))                \
   F(bool, TFE_ContextCheckAlive, (TFE_Context*, const char*, TF_Status*))                                  \
   F(void, TFE_ContextAddFunctionDef, (TFE_Context*, const char*, size_t, TF_Status*))                      \
   F(TFE_TensorHandle*, TFE_NewTensorHandle, (const TF_Tensor*, TF_Status*))                                \

@@ -35,6 +35,11 @@ class Table {
     items_.erase(id);
   }
 
+  bool isEmpty() {
+    const std::lock_guard lock(mutex_);
+    return items_.empty();
+  }
+
   void clear() {
     Items removed;
     const std::lock_guard lock(mutex_);
@@ -50,6 +55,9 @@ class Table {
 std::atomic<TFE_Context*> openContext{nullptr};
 Table<TFE_TensorHandle> handles;
 Table<TFE_CancellationManager> cancellations;
+// The ServerDef of a cluster that holds only this client. It is written before `isConnected`.
+std::string serverAlone;
+std::atomic<bool> isConnected{false};
 
 TFE_Context* context() {
   TFE_Context* open = openContext;
@@ -160,12 +168,14 @@ void release(Reader& request) {
 
 void connect(Reader& request) {
   const std::string_view server = request.bytes();
+  serverAlone = request.bytes();
   const int keepAliveSeconds = static_cast<int>(request.number());
   listenOnlyOn(request.text());
   const Status status;
   TFE_ContextSetServerDef(context(), keepAliveSeconds, server.data(), server.size(), status);
   status.check();
   confirmListening();
+  isConnected = true;
 }
 
 void checkAlive(Reader& request, Reply& reply) {
@@ -175,12 +185,17 @@ void checkAlive(Reader& request, Reply& reply) {
   reply.number(isAlive);
 }
 
-void close() {
-  handles.clear();
-  if (TFE_Context* open = openContext.exchange(nullptr)) TFE_DeleteContext(open);
-}
-
 }  // namespace
+
+void leaveCluster() {
+  if (!isConnected.exchange(false)) return;
+  TFE_Context* open = openContext.exchange(nullptr);
+  // A worker that has no client left gives the next one new collectives, which would crash one that still runs there.
+  if (!cancellations.isEmpty()) return handles.clear();
+  // Deleting the context would tell the workers nothing, because its own server keeps it alive.
+  const Status ignored;
+  TFE_ContextUpdateServerDef(open, 0, serverAlone.data(), serverAlone.size(), ignored);
+}
 
 void perform(Command command, int64_t requestId, Reader& request, Reply& reply) {
   if (command != Command::Open) context();
@@ -195,7 +210,7 @@ void perform(Command command, int64_t requestId, Reader& request, Reply& reply) 
     case Command::Release: return release(request);
     case Command::Connect: return connect(request);
     case Command::CheckAlive: return checkAlive(request, reply);
-    case Command::Close: return close();
+    case Command::Close: return leaveCluster();
   }
   throw Failure{kInternal, "the host was sent an unknown command."};
 }

@@ -18,11 +18,15 @@ enum class Command {
   Cancel,       // the id of an Execute request
   Read,         // handle id → elements
   Release,      // handle ids
-  Connect,      // ServerDef, keep-alive seconds, the IP address to listen on (empty for every interface)
+  Connect,      // ServerDef, the same without the workers, keep-alive seconds, the IP address to listen on (empty for
+                // every interface)
   CheckAlive,   // task name → 0 or 1
   Close,        // The workers are told to free what this client holds.
 };
 
 void perform(Command command, int64_t requestId, Reader& request, Reply& reply);
+
+// What Close does. It blocks for as long as a worker is frozen, but the others hear of it at once.
+void leaveCluster();
 
 }  // namespace tapescope::tensorflow

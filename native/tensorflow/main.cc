@@ -48,6 +48,9 @@ int main(int count, char** arguments) {
   if (count != 5) {
     // A terminal sends Ctrl-C to the whole group, and Node may mean to go on with its tensors.
     std::signal(SIGINT, SIG_IGN);
+#ifdef SIGPIPE
+    std::signal(SIGPIPE, SIG_IGN);
+#endif
     serveRequests();
   }
   try {

@@ -27,19 +27,32 @@ namespace {
 constexpr int kRequests = 3, kReplies = 4;
 constexpr size_t kLongestTransfer = 1 << 30;
 constexpr auto kPatience = std::chrono::milliseconds(50);
+constexpr auto kLongestGoodbye = std::chrono::seconds(1);
 
 // The number of the request that the reading thread is performing, or 0. Whoever sets it back to 0 reads on.
 std::atomic<uint64_t> busyWith{0};
 std::atomic<uint64_t> requestCount{0};
 std::mutex replying;
 
+// Node is gone. TensorFlow's threads may be anywhere, so no destructor can be allowed to run.
+[[noreturn]] void quit() {
+  static std::atomic<bool> isQuitting{false};
+  if (!isQuitting.exchange(true)) {
+    std::thread([] {
+      leaveCluster();
+      std::_Exit(0);
+    }).detach();
+  }
+  std::this_thread::sleep_for(kLongestGoodbye);
+  std::_Exit(0);
+}
+
 template <class Byte, class Transfer>
 void transferAll(int descriptor, Byte* data, size_t length, Transfer transfer) {
   while (length > 0) {
     const auto done = transfer(descriptor, data, static_cast<unsigned>(std::min(length, kLongestTransfer)));
     if (done < 0 && errno == EINTR) continue;
-    // TensorFlow's threads may be anywhere, so no destructor can be allowed to run.
-    if (done <= 0) std::_Exit(0);
+    if (done <= 0) quit();
     data += done;
     length -= static_cast<size_t>(done);
   }

@@ -52,6 +52,8 @@ export class Host {
       stdio: ['ignore', 'inherit', 'inherit', theirRequests, theirReplies],
       env: environmentFor(library),
       windowsHide: true,
+      // It must outlive a kill of this process's group for a moment, to take leave of its workers.
+      detached: process.platform !== 'win32',
     })
     // A program that does not start closes the pipes, as one that crashes does.
     this.child.on('error', () => {}).unref()
@@ -61,10 +63,6 @@ export class Host {
 
   get pid(): number | undefined {
     return this.child.pid
-  }
-
-  get isIdle(): boolean {
-    return this.calls.size === 0
   }
 
   /** `blocks` lets later requests start at once, where otherwise they would first give this one a moment to finish. */

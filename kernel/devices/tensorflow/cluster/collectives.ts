@@ -1,6 +1,6 @@
 /** TensorFlow's collectives among the devices of workers. */
 import { randomInt } from 'node:crypto'
-import type { DType } from '../../../../shared/dtype.ts'
+import { type DType, isFloat } from '../../../../shared/dtype.ts'
 import { sameShape } from '../../../../shared/shape.ts'
 import type { Collective, Device } from '../../../runtime/device.ts'
 import { TapescopeError } from '../../../runtime/errors.ts'
@@ -55,7 +55,9 @@ function fits(exchange: Collective, devices: readonly Device[], tensors: readonl
     new Set(names).size === names.length && devices.every(({ spec }) => spec.type === devices[0].spec.type)
   if (names.length < 2 || !isGroup || !DTYPES.includes(dtype) || size === 0) return false
   if (!tensors.every((tensor) => tensor.dtype === dtype && sameShape(tensor.dims, dims))) return false
-  if (exchange.kind !== 'allGather') return true
+  // TensorFlow rounds a mean of integers towards zero, and ours rounds it down.
+  if (exchange.kind === 'allReduce') return exchange.reduction !== 'mean' || isFloat(dtype)
+  if (exchange.kind === 'broadcast') return true
   // TensorFlow joins along the first axis, in the order of the devices' names, which it compares as text.
   const isInOrder = names.every(
     (name, index) => index === 0 || (names[index - 1] < name && names[index - 1].length === name.length),
@@ -92,7 +94,7 @@ function formGroup(devices: readonly RemoteDevice[]): number {
 
 /**
  * Undefined leaves the exchange to copies and ops. Once one worker has been restarted, the others refuse every
- * collective until they are restarted too, and training should outlive that.
+ * collective until a client finds them with no other client, and training should outlive that.
  */
 export function runCollective(
   exchange: Collective,
@@ -112,8 +114,8 @@ export function runCollective(
     for (const device of devices) device.assertAlive()
     keys.set(members, null)
     console.warn(
-      "TensorFlow's collectives no longer work on these workers, so copies take their place. That happens when one " +
-        `worker is restarted, and restarting all of them mends it. TensorFlow said: ${error.message}`,
+      "TensorFlow's collectives no longer work on these workers, so copies take their place. If a worker was restarted, " +
+        `close the other clients and call cluster.update(), or restart all the workers. TensorFlow said: ${error.message}`,
     )
     return undefined
   }

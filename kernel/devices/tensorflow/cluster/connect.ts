@@ -47,9 +47,11 @@ async function handshake(tasks: readonly TaskSpec[], settings: Settings, deadlin
   const loadingSince = performance.now()
   const engine = new Engine({ ...baseConfig(), ...config })
   try {
-    const server = encodeServer([...tasks, self], self, { ...baseConfig(), experimental: config.experimental })
+    const [joined, alone] = [[...tasks, self], [self]].map((members) =>
+      encodeServer(members, self, { ...baseConfig(), experimental: config.experimental }),
+    )
     const call = engine.host.start(
-      new Request(Command.Connect).bytes(server).number(settings.keepAliveSeconds).text(ip),
+      new Request(Command.Connect).bytes(joined).bytes(alone).number(settings.keepAliveSeconds).text(ip),
     )
     // Loading the library is no fault of the workers.
     await engine.host.until(call, deadline + performance.now() - loadingSince)
@@ -88,14 +90,15 @@ export async function connectEngine(tasks: readonly TaskSpec[], settings: Settin
   }
 }
 
+/** Throws what connecting would. If it fails halfway, the workers that did answer soon forget it. */
+export async function tryConnecting(tasks: readonly TaskSpec[], settings: Settings): Promise<void> {
+  const brief = { ...settings, keepAliveSeconds: 1, address: { ...settings.address, port: 0 } }
+  disconnectEngine(await connectEngine(tasks, brief), 'it was only a trial')
+}
+
 /** Gives the workers a moment to hear that they can free this client's tensors. It is synchronous, to work at exit. */
 export function disconnectEngine({ host }: Engine, reason: string): void {
-  const deadline = performance.now() + GOODBYE_MS
-  host.pollUntil(() => host.isIdle, deadline)
-  // Deleting the context under a call that hangs would crash the process.
-  if (host.isIdle) {
-    const call = host.start(new Request(Command.Close))
-    host.pollUntil(() => call.outcome !== undefined, deadline)
-  }
+  const call = host.start(new Request(Command.Close))
+  host.pollUntil(() => call.outcome !== undefined, performance.now() + GOODBYE_MS)
   host.end(reason)
 }

@@ -9,7 +9,7 @@ import { fetchElements, runOps } from '../calls.ts'
 import { isOpaque, type Literal } from '../elements.ts'
 import type { Engine } from '../engine.ts'
 import { type Allocation, liveAllocations } from '../memory.ts'
-import { connectEngine, disconnectEngine } from './connect.ts'
+import { connectEngine, disconnectEngine, tryConnecting } from './connect.ts'
 import type { Settings } from './options.ts'
 import { RemoteDevice } from './remote-device.ts'
 import { RemoteTask } from './remote-task.ts'
@@ -99,22 +99,22 @@ function establish(engine: Engine, specs: readonly TaskSpec[], settings: Setting
   return (current = { engine, settings, tasks, devices, idleTimer })
 }
 
-/** Connects, and carries the tensors of the connection before over to the workers of the same name. */
+/**
+ * Connects, and carries the tensors of the connection before over to the workers of the same name. That one must end
+ * first: a worker learns who its peers in collectives are only from a client that finds no other there.
+ */
 export async function reconnect(specs: readonly TaskSpec[], settings: Settings): Promise<void> {
   const previous = current
-  const { port } = settings.address
-  const needsItsPort = previous !== undefined && port !== 0 && port === previous.settings.address.port
-  if (needsItsPort) {
+  if (previous !== undefined && previous.engine.host.endedBecause === undefined) {
+    await tryConnecting(specs, settings)
     await fetchSurvivors(previous)
     hangUp(previous, 'reconnecting failed')
     await previous.engine.host.exited()
-  }
-  // Until this succeeds the connection before stays as it is.
+  } else clearInterval(previous?.idleTimer)
   const engine = await connectEngine(specs, settings)
   try {
-    if (previous !== undefined && !needsItsPort) await fetchSurvivors(previous)
     const next = establish(engine, specs, settings)
-    if (previous !== undefined) hangUp(previous, 'it is no longer in the cluster')
+    if (previous !== undefined) previous.engine.host.endedBecause = 'it is no longer in the cluster'
     restoreSurvivors(next)
   } finally {
     if (current?.engine !== engine) disconnectEngine(engine, 'reconnecting failed')
