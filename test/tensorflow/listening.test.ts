@@ -1,10 +1,10 @@
 /** Where workers and clients listen, on a machine with no way out. */
 import { once } from 'node:events'
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import { kill, killAll, Machine, NO_CLUSTERS } from './network.ts'
+import { kill, killAll, Machine, NO_NAMESPACES } from './network.ts'
 import { describeUnless } from './support.ts'
 
-describeUnless(NO_CLUSTERS, 'listening', () => {
+describeUnless(NO_NAMESPACES, 'listening', () => {
   let machine: Machine
   beforeAll(async () => {
     machine = await Machine.create()
@@ -38,8 +38,7 @@ describeUnless(NO_CLUSTERS, 'listening', () => {
     await expect(machine.startWorker({ worker: ['10.7.0.9:2222'] }, 0)).rejects.toThrow(/no such address/)
 
     const client = machine.startClient()
-    const connect = (options) =>
-      client.run(async ({ tf }, given) => (await tf.connectCluster(...given)).devices, [spec, options])
+    const connect = (options) => client.connect(spec.worker, options)
     await connect({ address: '127.0.0.5:3000' })
     await client.run((it) => void (it.kept = it.on(0, () => it.tf.add(1, 2))))
     // The second connection needs the port of the first.

@@ -2,6 +2,7 @@
 import { type ChildProcess, spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { type AddressInfo, createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { BIN, NO_LIBRARY, PACKAGE, ROOT } from './support.ts'
@@ -14,7 +15,7 @@ function whyNoNamespaces() {
   return status !== 0 && `network namespaces cannot be made here: ${String(error?.message ?? stderr).trim()}`
 }
 
-export const NO_CLUSTERS = NO_LIBRARY || whyNoNamespaces()
+export const NO_NAMESPACES = NO_LIBRARY || whyNoNamespaces()
 
 const children = new Set<ChildProcess>()
 let folder: string | undefined
@@ -54,7 +55,8 @@ function ready(child: ReturnType<typeof launch>): Promise<typeof child> {
 const CLIENT = `
   import * as tf from ${JSON.stringify(PACKAGE)}
   const on = (task, body) => tf.device('/job:worker/task:' + task, body)
-  const scope = { tf, on, load: (path) => import(new URL('../' + path, ${JSON.stringify(PACKAGE)})) }
+  const load = (path) => import(new URL('../../' + path, ${JSON.stringify(PACKAGE)}))
+  const scope = { tf, on, load }
   process.on('message', async ({ source, argument }) => {
     try {
       process.send({ value: await (0, eval)(source)(scope, argument) })
@@ -64,10 +66,11 @@ const CLIENT = `
   })`
 
 export class Machine {
-  private readonly pid: string
+  /** The process that holds the namespace open. The machine that runs the tests has none. */
+  private readonly pid: string | undefined
 
-  private constructor(holder: ChildProcess) {
-    this.pid = String(holder.pid)
+  constructor(holder?: ChildProcess) {
+    this.pid = holder && String(holder.pid)
   }
 
   /** With a neighbour, the two are joined by a cable named "wire", and it is 10.7.0.1 and the new one 10.7.0.2. */
@@ -82,6 +85,7 @@ export class Machine {
   }
 
   inside(command: string[]) {
+    if (this.pid === undefined) return command
     return ['nsenter', '--target', this.pid, '--user', '--net', '--preserve-credentials', ...command]
   }
 
@@ -96,6 +100,12 @@ export class Machine {
   listeners() {
     const rows = this.shell('ss --no-header --listening --tcp --numeric').split('\n').filter(Boolean)
     return rows.map((row) => row.split(/\s+/)[3]).sort()
+  }
+
+  /** The bytes that have crossed the cable, either way. */
+  bytesOnWire() {
+    const [{ stats64 }] = JSON.parse(this.shell('ip -json -statistics link show wire'))
+    return stats64.rx.bytes + stats64.tx.bytes
   }
 
   start(command: string[]) {
@@ -131,6 +141,36 @@ export class Machine {
       if (error !== undefined) throw Object.assign(new Error(error.message), error)
       return value
     }
-    return { child, run }
+    const connect = (worker, options = {}) =>
+      run(
+        async (it, given) => (it.cluster = await it.tf.connectCluster(...given)).devices,
+        [{ worker }, { timeoutMs: 60_000, ...options }],
+      )
+    /** What an all-reduce of ones gives on each worker. */
+    const allReduce = () =>
+      run(({ tf, cluster: { devices } }) => {
+        const pd = new tf.ParallelDevice(devices)
+        const parts = pd.pack(devices.map(() => tf.ones([99])))
+        return pd.unpack(tf.device(pd.name, () => tf.collective.allReduce(parts, 'sum'))).map((it) => it.dataSync()[0])
+      })
+    return { child, run, connect, allReduce }
   }
+}
+
+async function freeLoopbackAddresses(count: number) {
+  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'))
+  await Promise.all(servers.map((server) => once(server, 'listening')))
+  const addresses = servers.map((server) => `127.0.0.1:${(server.address() as AddressInfo).port}`)
+  await Promise.all(servers.map((server) => once(server.close(), 'close')))
+  return addresses
+}
+
+/** A machine for the client, one for the workers, and addresses there. Without namespaces both are this one's loopback. */
+export async function createNetwork(workerCount: number) {
+  if (NO_NAMESPACES) {
+    return { near: new Machine(), far: new Machine(), addresses: await freeLoopbackAddresses(workerCount) }
+  }
+  const near = await Machine.create()
+  const addresses = Array.from({ length: workerCount }, (_, task) => `10.7.0.2:${2222 + task}`)
+  return { near, far: await Machine.create(near), addresses }
 }
