@@ -2,7 +2,7 @@
 // same run gives the same bytes, so that running a notebook again leaves no diff.
 import type { Recording } from '../../shared/recording/format.ts'
 import type { RecordingInfo, RunInfo } from '../../shared/recording/messages.ts'
-import { type RecordingToSave, writeTape } from '../../shared/tape-file/writer.ts'
+import { type RecordingToSave, type TapeContents, writeTape } from '../../shared/tape-file/writer.ts'
 import { contentsOf, type Holdings } from './saving.ts'
 
 const MAX_BYTES = 2 ** 20
@@ -39,6 +39,31 @@ function hasCheapPaths({ ops, values, shapes, strings }: Recording): boolean {
   return ops.type.length <= PATHS.ops && elements <= PATHS.elements && !USERS_RULES.some((op) => strings.includes(op))
 }
 
+function untimed(recording: Recording): Recording {
+  const cleared = <Table extends { readonly ticks: Int32Array }>(table: Table): Table => {
+    const zeros = (): Int32Array => new Int32Array(table.ticks.length)
+    return { ...table, start: zeros(), ticks: zeros() }
+  }
+  const { ops, executions } = recording
+  return { ...recording, ops: cleared(ops), ...(executions && { executions: cleared(executions) }) }
+}
+
+/** The ids that a kernel gives to recordings depend on timing. Their places in the one run do not, and start at 1. */
+function numberedByOrdinal(contents: TapeContents): TapeContents {
+  const infos = contents.runs.flatMap(({ recordings }) => recordings)
+  const newId = (id: number): number => infos.find((info) => info.id === id)?.ordinal ?? 0
+  const runs = contents.runs.map((run) => ({
+    ...run,
+    recordings: run.recordings.map((info) => ({ ...info, id: info.ordinal })),
+    findings: run.findings?.map((it) => ({ ...it, at: it.at && { ...it.at, recording: newId(it.at.recording) } })),
+  }))
+  const open = (id: number): RecordingToSave => {
+    const saving = contents.open(infos.find(({ ordinal }) => ordinal === id)!.id)
+    return { ...saving, recording: { ...saving.recording, id } }
+  }
+  return { ...contents, runs, open, opensAt: contents.opensAt && newId(contents.opensAt) }
+}
+
 /** A `.tape` file of the latest run of `source`, if that recorded anything. */
 export function saveBriefly(holdings: Holdings, source: string): Uint8Array | undefined {
   const run = holdings.runs.filter((it) => it.source === source).sort((a, b) => b.id - a.id)[0] as RunInfo | undefined
@@ -51,9 +76,8 @@ export function saveBriefly(holdings: Holdings, source: string): Uint8Array | un
   const open = (id: number): RecordingToSave => {
     const saving = contents.open(id)
     const { recording } = saving
-    const untimed = { ...recording, ops: { ...recording.ops, ticks: new Int32Array(recording.ops.ticks.length) } }
     const hasPaths = id === chosen[0].id && hasCheapPaths(recording)
-    return { ...saving, recording: untimed, ...(!hasPaths && { shares: () => undefined }) }
+    return { ...saving, recording: untimed(recording), ...(!hasPaths && { shares: () => undefined }) }
   }
-  return writeTape({ ...contents, open }, MAX_BYTES, MAX_ELEMENT_BYTES).bytes
+  return writeTape(numberedByOrdinal({ ...contents, open }), MAX_BYTES, MAX_ELEMENT_BYTES).bytes
 }

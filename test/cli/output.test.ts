@@ -58,6 +58,14 @@ test('--output saves each kind of output in its own cell, with tapes, in a file 
   if (JUPYTER_PYTHON) expect(validate([join(cwd, 'out.ipynb')])).toMatchObject({ status: 0 })
 })
 
+test('running a notebook again leaves no diff, tapes included', () => {
+  const { run, read } = folderWith({ 'a.ipynb': readFileSync('notebooks/welcome.ipynb', 'utf8') })
+  expect(run('a.ipynb', '--output', 'b.ipynb').status).toBe(0)
+  expect(run('b.ipynb', '--output', 'c.ipynb').status).toBe(0)
+  expect(read('b.ipynb')).toContain('"tape": ')
+  expect(read('c.ipynb') === read('b.ipynb')).toBe(true)
+})
+
 test('after an error it has the error, and no output of an earlier run', () => {
   const notebook = JSON.parse(notebookText(['throw new RangeError("no")', '1']))
   Object.assign(notebook.cells[1], {

@@ -5,8 +5,10 @@ import { join } from 'node:path'
 import fc from 'fast-check'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { readJournal } from '../../kernel/server/recovery.ts'
+import { applyEdit } from '../../shared/notebook/edits.ts'
 import { parseNotebook } from '../../shared/notebook/ipynb.ts'
 import { changesBetween, mergeText } from '../../shared/notebook/merge-text.ts'
+import { withoutApplied } from '../../shared/notebook/resending.ts'
 import { encodeMessage } from '../../shared/protocol/codec.ts'
 import { Client } from './client.ts'
 import { notebookText, PATIENTLY, serve, type Served, serveFolder, temporaryFolder } from './served.ts'
@@ -51,6 +53,18 @@ describe('after the server is killed', () => {
     const { page } = await open(folder)
     await page.until(() => page.state.save.state === 'conflict')
     expect([page.cell('c1').source, ...onDisk(folder)]).toEqual(['ours', 'theirs'])
+  })
+
+  test('typing that it had kept but not confirmed is not applied twice', () => {
+    const typed = (cell: string, base: string, source: string) =>
+      ({ edit: { type: 'set-source', cell, base, source } }) as const
+    const pending = [typed('c1', 'a', 'ab'), typed('c2', '', 'x'), typed('c1', 'ab', 'abc'), typed('c1', 'abc', 'abcd')]
+    const recovered = parseNotebook(notebookText(['abc', '']))
+    const after = withoutApplied(recovered, pending).reduce(
+      (notebook, { edit }) => applyEdit(notebook, edit),
+      recovered,
+    )
+    expect(sourcesOf(after)).toEqual(['abcd', 'x'])
   })
 
   test('a journal of version 1 is read up to the line that was cut short', () => {

@@ -228,7 +228,10 @@ describe('kernels', () => {
     ['process.exit(3)', 'The kernel exited with code 3.'],
     ...(process.platform === 'win32'
       ? []
-      : [['process.kill(process.pid, "SIGKILL")', 'The kernel was killed (SIGKILL)']]),
+      : [
+          ['process.kill(process.pid, "SIGKILL")', 'The kernel was killed (SIGKILL)'],
+          ['process.kill(process.pid, "SIGSEGV")', 'SIGSEGV'],
+        ]),
   ])('%s ends only the kernel', async (source, reason) => {
     const { page } = await open([])
     const cell = page.start(source)

@@ -2,6 +2,7 @@
 // never waits, and an edit made without a connection is sent when there is one again.
 import { create } from 'zustand'
 import { applyEdit, type EditedNotebook, type UserEdit } from '../../shared/notebook/edits.ts'
+import { withoutApplied } from '../../shared/notebook/resending.ts'
 import { MAX_CLIENT_MESSAGE_BYTES } from '../../shared/protocol/client.ts'
 import { onMessage, PAGE_ID, send, useConnection } from '../connection/socket.ts'
 import { keepUnsent, onUnsentTaken, takeUnsent } from './unsent-edits.ts'
@@ -78,7 +79,7 @@ onMessage((message) => {
     revision = message.revision
     notebookKey = message.key
     const inherited = takeUnsent(notebookKey).map((edit) => ({ edit, serial: ++lastSerial }))
-    const unconfirmed = [...pendingAfter(message.acknowledged), ...inherited]
+    const unconfirmed = withoutApplied(confirmed, [...pendingAfter(message.acknowledged), ...inherited])
     unconfirmed.forEach(sendEdit)
     show(unconfirmed)
   } else if (message.type === 'edit' && confirmed && message.revision > revision) {
