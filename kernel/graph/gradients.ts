@@ -23,7 +23,11 @@ function callOf(tracer: Tracer, node: GraphNode): { call: OpCall; sources: reado
   const { operation, attrs } = node
   const claimed = (operation as Partial<ClaimOp>).claimed
   const sources = claimed === undefined ? node.sources : node.sources.slice(node.sketches.length)
-  const inputs = sources.map((source) => tracer.tensorAt(source))
+  // Rules read settings, such as a sum's axes, and would have to be put off for a symbolic one.
+  const inputs = sources.map((source) => {
+    const { dtype, value } = sketchOf(source)
+    return (isFloat(dtype) ? undefined : value) ?? tracer.tensorAt(source)
+  })
   const outputs = endpointsOf(node).map((output) => tracer.tensorAt(output))
   const body = (given: readonly Tensor[]): readonly Tensor[] => (operation as ClaimOp).run(given, attrs, new Frame())
   const what = claimed ?? (isComposed(operation) ? { op: Stretch, attrs: { body } } : { op: operation, attrs })

@@ -127,6 +127,17 @@ test('three steps of training', () => {
   })
 })
 
+test('symbolic gradients', () => {
+  const property = fc.property(programs, (program) => {
+    const { f, x, y, w } = build({ ...program, code: program.code.filter(([name]) => name !== 'dropout') })
+    const graph = tf.trace((a, b) => f(a, b)).graphFor(x, y)
+    const names = graph.addGradients(graph.outputs, ['a', 'b'])
+    const gradients = names.map((name) => name && graph.run({ a: x, b: y }, [name])[0])
+    expect(bits(gradients)).toEqual(bits(withGradients(f, w)(x, y)[1].slice(0, 2)))
+  })
+  fc.assert(property, SETTINGS)
+})
+
 test('the graph after each pass, op by op', () => {
   const changed = new Set()
   const property = fc.property(programs, (program) => {

@@ -21,7 +21,7 @@ function train(wrap, { steps = 23, poisonAt = -1, afterStep = (_step, _view) => 
   )
   const take = (at) => {
     optimizer.learningRate = 0.1 / at
-    return name('loss', step(tf.fill([4, 2], at === poisonAt ? NaN : at / 10))).item()
+    return name('loss', step(name('x', tf.tensor(Array(8).fill(at === poisonAt ? NaN : at / 10), [4, 2])))).item()
   }
   const losses: number[] = []
   const calls = callsOf(() =>
@@ -85,7 +85,7 @@ describe('a traced step under the recorder', () => {
     const { view, kept, seen, again } = train(tf.trace)
     view.recorder.attach()
     const { restoration } = view.ask({ type: 'restore', recording: kept.find(({ step }) => step === 22)!.id })
-    expect([restoration.step, restoration.batch.length]).toEqual([22, 1])
+    expect([restoration.step, restoration.batch]).toEqual([22, ['x']])
     expect(view.cell('again', () => [again(22), again(23)])).toEqual(seen.losses.slice(21))
   })
 

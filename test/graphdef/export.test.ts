@@ -31,6 +31,53 @@ const OP_GRAPHS = CASES.filter(({ op }) => !findOp(op)!.definition.stateful)
   })
   .filter(({ title }) => !/^(AvgPool|MaxPoolGradGrad).*EXPLICIT/.test(title))
 
+/** Traced models with a batch of any size, and a traced gradient, each with the results of running it eagerly. */
+function tracedModels() {
+  tf.setSeed(4)
+  const { layers } = tf
+  const stacks = {
+    dense: [[5], [layers.dense({ units: 7, activation: 'relu' }), layers.dense({ units: 3, activation: 'softmax' })]],
+    convolutional: [
+      [6, 6, 2],
+      [
+        layers.conv2d({ filters: 3, kernelSize: 3 }),
+        layers.batchNormalization(),
+        layers.maxPooling2d({ poolSize: 2 }),
+        layers.flatten(),
+        layers.dense({ units: 2 }),
+      ],
+    ],
+    recurrent: [
+      [4, 3],
+      [layers.gru({ units: 4, returnSequences: true }), layers.lstm({ units: 2 })],
+    ],
+  }
+  return Object.entries<any>(stacks).flatMap(([title, [shape, stack]]) => {
+    const predict = (x) => stack.reduce((h, layer) => layer.apply(h), x)
+    const saliency = (x) => tf.grad((input) => predict(input).square().sum())(x)
+    const x = tf.randomNormal([3, ...shape])
+    const signature = [{ dtype: 'float32' as const, shape: [null, ...shape] }]
+    const graphs = [tf.trace(predict, { signature }).graphFor(), tf.trace(saliency).graphFor(x)]
+    return [predict, saliency].map((f, at) => {
+      const { graph, outputs } = withOutputs(tf.importGraphDef(graphs[at].toGraphDef()), graphs[at].outputs)
+      return { title: `traced ${title} ${f.name}`, feeds: { x }, graph, outputs, eager: f(x) }
+    })
+  })
+}
+
+test('a traced model, or its gradient, gives its eager numbers after it is written and read again', () => {
+  for (const { title, graph, feeds, outputs, eager } of tracedModels()) {
+    expect(graph.run(feeds, outputs)[0].arraySync(), title).toEqual(eager.arraySync())
+  }
+})
+
+test('gradients that were added to a graph are written too', () => {
+  const x = tf.tensor([1, 2])
+  const graph = tf.trace((input: tf.Tensor) => input.pow(3).sum()).graphFor(x)
+  const [gradient] = graph.addGradients(graph.outputs, graph.inputs)
+  expect(tf.importGraphDef(graph.toGraphDef()).run({ input: x }, [gradient!])[0].arraySync()).toEqual([3, 12])
+})
+
 test('every op is written and read again with its attrs', () => {
   for (const { title, graph, outputs } of OP_GRAPHS) {
     const valuesOf = (it: Graph) => it.run({}, outputs).map((y) => y.arraySync())
@@ -69,7 +116,7 @@ test.skipIf(!PYTHON)('TensorFlow loads what is written, and gives the same numbe
     feeds: { x: (await tf.io.readNpz(fixturePath(`${title}.npz`))).x },
     ...withOutputs(tf.importGraphDef(fixture(`${title}.pb`), { trainable: true }), ['Identity']),
   }))
-  const all = [...OP_GRAPHS, ...(await Promise.all(models))]
+  const all = [...OP_GRAPHS, ...tracedModels(), ...(await Promise.all(models))]
   for (const [at, { graph, feeds }] of all.entries()) {
     writeFileSync(join(folder, `${at}.pb`), graph.toGraphDef())
     await tf.io.writeNpz(join(folder, `${at}.npz`), feeds)

@@ -57,7 +57,8 @@ function contentOf(node: GraphNode): Content | undefined {
       const type = { dtype: encodeAttr('type', dtype), shape: { shape: shapeToProto(shape) } }
       return { op: 'Placeholder', attrs: new Map(Object.entries(type)) }
     }
-    // A gradient that is a JS function cannot be written, so only the values pass.
+    // Neither a device nor a gradient that is a JS function is written, so only the values pass.
+    case 'MoveGradient':
     case 'CustomGradient':
     case 'RecomputeGradient': {
       const types = { list: { type: outputs.map(({ dtype }) => dtypeToProto(dtype)) } }
@@ -83,7 +84,9 @@ function portableNames(nodes: readonly GraphNode[]): Map<GraphNode, string> {
 }
 
 export function writeGraphDef(graph: Graph): Uint8Array {
-  const needed = new Set(graph.results === undefined ? graph.list : neededNodes(graph.results, [], () => false))
+  // Gradients that were added to a traced graph are no results of it, and are written all the same.
+  const pure = graph.list.filter(({ isStateful }) => !isStateful)
+  const needed = new Set(graph.results === undefined ? graph.list : neededNodes(graph.results, pure, () => false))
   const nodes = graph.list.filter((node) => needed.has(node) || node.op === 'Placeholder')
   const contents = nodes.map(contentOf)
   const refused = new Set(nodes.filter((_, at) => contents[at] === undefined).map(({ op }) => op))
@@ -92,7 +95,8 @@ export function writeGraphDef(graph: Graph): Uint8Array {
     throw new TapescopeError(
       'UNIMPLEMENTED',
       `A GraphDef cannot hold these nodes: ${[...refused].join(', ')}. Its variables are constants and its ops are ` +
-        "TensorFlow's, so export a function that only computes, such as the model's forward pass.",
+        "TensorFlow's, so export a function that only computes, such as the model's forward pass." +
+        (refused.has('SymbolicGradient') ? ' A gradient can be written only if all its sizes are known.' : ''),
     )
   }
   const names = portableNames(nodes)

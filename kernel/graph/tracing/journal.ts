@@ -16,6 +16,9 @@ export interface JournalHost {
   readonly isCopying: boolean
 }
 
+/** Spaces and punctuation that TensorFlow refuses. Without them, a tensor has the same name in an exported file. */
+const UNPORTABLE = /[^\w./>\u0080-\uffff-]/g
+
 /** A backward step is named after the node that it goes through. */
 function stepName({ op, outputs }: OpCall): string {
   return `${pendingOf(outputs[0])?.endpoint.node.name ?? op.name}_grad`
@@ -60,7 +63,7 @@ export function journalFor(host: JournalHost, outer: Recorder | undefined): Reco
       outer?.variableCreated(variable, initial)
     },
     scopeStarted(name) {
-      path.push(name.replaceAll(/[:^]/g, '_'))
+      path.push(name.replaceAll(UNPORTABLE, '_'))
       outer?.scopeStarted(name)
     },
     scopeEnded() {
