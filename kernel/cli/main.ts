@@ -33,7 +33,11 @@ export async function main(args: readonly string[]): Promise<void> {
     .showHelpAfterError('Run "tapescope --help" for usage.')
 
   program
-    .argument('[path]', 'a folder to serve, a notebook to open or create, or a .tape file to view', '.')
+    .argument(
+      '[path]',
+      'a folder to serve, a notebook to open or create, a .tape file to view, or a frozen TensorFlow .pb model',
+      '.',
+    )
     .option('--port <number>', 'the port to listen on; 0 picks a free one', parsePort)
     .option('--no-open', 'do not open a browser')
     .action(async (path: string, options: { port?: number; open: boolean }) => {
