@@ -1,3 +1,4 @@
+import { inspect } from 'node:util'
 import { type DType, isDType } from '../../shared/dtype.ts'
 import { isRecord } from '../autodiff/structure.ts'
 import { parseDeviceSpec } from '../runtime/device-spec.ts'
@@ -236,6 +237,11 @@ export class Graph {
   stages(): GraphStage[] {
     const nodes = [...this.list, ...this.dropped].sort((a, b) => a.position - b.position)
     return runPasses(this.fork(nodes, this.endpoints('The outputs', this.outputs)))
+  }
+
+  /** @internal */
+  [inspect.custom](): string {
+    return `Graph ${this.name} (${this.list.length} ${this.list.length === 1 ? 'node' : 'nodes'})`
   }
 
   /** A graph that shares these nodes, and can be added to on its own. @internal */

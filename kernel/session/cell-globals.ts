@@ -19,7 +19,7 @@ export declare const progress: Displays['globals']['progress']
 /** Shows a slider, and calls the function with its value: now, and each time that it moves. */
 export declare const slider: Displays['globals']['slider']
 
-/** Draws what a tensor was computed from, across cells. */
+/** Draws what a tensor was computed from, across cells, or a `Graph` with its passes. */
 export declare const graph: HistoryGlobals['graph']
 
 /** The gradient of a tensor, or of the sum of its elements, by each leaf of its history. It needs no tape. */

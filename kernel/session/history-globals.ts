@@ -5,14 +5,16 @@ import { ancestryOf } from '../debugger/ancestry.ts'
 import { differentiate } from '../debugger/differentiate.ts'
 import type { FlightRecorder } from '../debugger/index.ts'
 import { provenanceOf } from '../debugger/provenance.ts'
+import { Graph } from '../graph/graph.ts'
 import { settled } from '../runtime/dispatch.ts'
 import { assertTensor, type Tensor, typeOf } from '../runtime/tensor.ts'
 import { describeGraph } from './display/graph.ts'
+import { describe } from './display/values.ts'
 
 /** The cell globals that work on the recorded history, with no tape. */
 export interface HistoryGlobals {
-  /** Draws what a tensor was computed from, across cells. */
-  readonly graph: (tensor: Tensor) => void
+  /** Draws what a tensor was computed from, across cells, or a `Graph` with its passes. */
+  readonly graph: (tensor: Tensor | Graph) => void
   /** The gradient of a tensor, or of the sum of its elements, by each leaf of its history. */
   readonly backward: (tensor: Tensor) => Map<Tensor, Tensor>
 }
@@ -29,6 +31,10 @@ function inspectByName(this: Map<Tensor, Tensor>, _depth: number, options: Inspe
 export function historyGlobals(recorder: FlightRecorder, show: (output: RichOutput) => unknown): HistoryGlobals {
   return {
     graph(tensor) {
+      if (tensor instanceof Graph) {
+        show({ output_type: 'display_data', metadata: {}, ...describe(tensor, 'display') })
+        return
+      }
       assertTensor(tensor, 'The argument of graph')
       const graph = describeGraph(tensor, ancestryOf(recorder.segments(), tensor))
       const data = { [GRAPH_MIME]: graph, 'text/plain': graphText(graph) }

@@ -7,6 +7,9 @@ export const NONE = -1
 /** Durations are whole tenths of a microsecond, which an integer column holds for up to three minutes. */
 export const TICKS_PER_MS = 10_000
 
+/** The name of the scope around a call of a traced function starts with this. */
+export const TRACED_SCOPE = 'traced '
+
 /** A place in the user's code. `source` is a cell's id or a file's path, and lines count from 1. */
 export interface Site {
   readonly source: string

@@ -1,21 +1,8 @@
 import { type ReactNode, useId, useLayoutEffect, useMemo, useRef } from 'react'
 import { type GraphDisplay, type GraphNode, graphNotes } from '../../shared/notebook/graph-display.ts'
-import { NONE } from '../../shared/recording/format.ts'
-import { itemAt } from '../tape/graph/layout/layering.ts'
-import { layOut } from '../tape/graph/layout/layout.ts'
 import { showTensor } from '../tape/index.ts'
+import { clipped, drawCards, type Drawing, LINE_HEIGHT, MIN_SCALE } from './card-drawing.ts'
 import './graph-output.css'
-
-const GAP = 22
-const LINE_HEIGHT = 15
-const CHARACTER_WIDTH = 6.7
-const MAX_CHARACTERS = 22
-/** A wider drawing shrinks this far to fit its cell, and then scrolls. */
-const MIN_SCALE = 0.78
-
-function clipped(text: string): string {
-  return text.length > MAX_CHARACTERS ? `${text.slice(0, MAX_CHARACTERS - 1)}…` : text
-}
 
 /** The lines under a node's name, each with its class. Numbers in the code fold into the op, as in `Pow(·, 2)`. */
 function linesOf({ maker, operands, type, value, gradient }: GraphNode): [text: string, className: string][] {
@@ -28,54 +15,14 @@ function linesOf({ maker, operands, type, value, gradient }: GraphNode): [text: 
   return lines.map(([text, className]) => [clipped(text), className])
 }
 
-interface Drawing {
-  readonly boxes: readonly { left: number; top: number; width: number }[]
-  readonly edges: readonly string[]
-  readonly nodeHeight: number
-  readonly width: number
-  readonly height: number
-}
-
-/** The panel's layout, with each layer only as wide as its text: a cell has little room. */
 function draw(nodes: readonly GraphNode[]): Drawing {
-  const links = nodes.flatMap(({ operands }, to) =>
-    [...new Set(operands)].flatMap((from) => (typeof from === 'number' ? [{ from, to }] : [])),
+  return drawCards(
+    nodes.map((node) => ({
+      title: node.name,
+      lines: linesOf(node).map(([text]) => text),
+      inputs: node.operands.filter((operand) => typeof operand === 'number'),
+    })),
   )
-  const nodeHeight = 10 + LINE_HEIGHT * (1 + Math.max(...nodes.map((node) => linesOf(node).length)))
-  const layout = layOut({
-    nodeCount: nodes.length,
-    from: Int32Array.from(links, ({ from }) => from),
-    to: Int32Array.from(links, ({ to }) => to),
-    nodeHeight,
-    group: new Int32Array(nodes.length).fill(NONE),
-  })
-  const { layer, bounds } = layout
-  const widths: number[] = []
-  nodes.forEach((node, at) => {
-    const longest = Math.max(clipped(node.name).length + 1, ...linesOf(node).map(([text]) => text.length))
-    widths[layer[at]] = Math.max(widths[layer[at]] ?? 56, 18 + longest * CHARACTER_WIDTH)
-  })
-  const lefts = [1]
-  for (let at = 0; at < widths.length; at++) lefts.push(lefts[at] + (widths[at] ??= 0) + GAP)
-  const yOf = (item: number): number => layout.y[item] - bounds.top + 1
-  const edges = links.map(({ from, to }) => {
-    let [path, y] = [`M${lefts[layer[from] + 1] - GAP},${yOf(from)}`, yOf(from)]
-    for (let at = layer[from] + 1; at <= layer[to]; at++) {
-      const isLast = at === layer[to]
-      const next = isLast ? yOf(to) + (nodeHeight / 4) * Math.tanh((y - yOf(to)) / 40) : yOf(itemAt(layout, from, at))
-      const [start, end] = [lefts[at] - GAP, lefts[at] - (isLast ? 5 : 0)]
-      path += `H${start}C${start + 10},${y} ${end - 10},${next} ${end},${next}`
-      y = next
-    }
-    return path
-  })
-  return {
-    boxes: nodes.map((_, at) => ({ left: lefts[layer[at]], top: yOf(at) - nodeHeight / 2, width: widths[layer[at]] })),
-    edges,
-    nodeHeight,
-    width: lefts.at(-1)! - GAP + 1,
-    height: bounds.bottom - bounds.top + 2,
-  }
 }
 
 /** What `graph(t)` shows. `tensorId` is absent once the kernel that made the tensor is gone. */

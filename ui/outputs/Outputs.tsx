@@ -11,6 +11,7 @@ import { GRAPH_MIME, graphDisplaySchema } from '../../shared/notebook/graph-disp
 import { clipText, type ErrorOutput, type Output, type RichOutput } from '../../shared/notebook/outputs.ts'
 import { PROGRESS_MIME, progressDisplaySchema } from '../../shared/notebook/progress-display.ts'
 import { SLIDER_MIME, sliderDisplaySchema } from '../../shared/notebook/slider-display.ts'
+import { STAGES_MIME, stagesDisplaySchema } from '../../shared/notebook/stages-display.ts'
 import { TABLE_MIME, tableDisplaySchema } from '../../shared/notebook/table-display.ts'
 import { Boundary } from '../app/Boundary.tsx'
 import { GraphOutput } from './GraphOutput.tsx'
@@ -21,6 +22,7 @@ import { Progress } from './Progress.tsx'
 import { SeriesChart } from './SeriesChart.tsx'
 import { Slider } from './Slider.tsx'
 import { StandardOutput } from './StandardOutput.tsx'
+import { StagesOutput } from './stages/StagesOutput.tsx'
 import { Table } from './Table.tsx'
 import { TensorOutput } from './TensorOutput.tsx'
 import { TerminalText } from './TerminalText.tsx'
@@ -32,6 +34,8 @@ function Rich({ output, isInLiveSlider }: { output: RichOutput; isInLiveSlider?:
   if (tensor) return <TensorOutput tensor={tensor} tensorId={transient?.tensorId} />
   const graph = graphDisplaySchema.safeParse(data[GRAPH_MIME]).data
   if (graph) return <GraphOutput graph={graph} tensorId={transient?.tensorId} />
+  const stages = stagesDisplaySchema.safeParse(data[STAGES_MIME]).data
+  if (stages) return <StagesOutput display={stages} />
   const table = tableDisplaySchema.safeParse(data[TABLE_MIME]).data
   if (table) return <Table table={table} />
   const progress = progressDisplaySchema.safeParse(data[PROGRESS_MIME]).data

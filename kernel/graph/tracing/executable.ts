@@ -1,4 +1,5 @@
 /** Chooses how each call of a trace with known shapes runs: as one native call, or op by op. */
+import { TRACED_SCOPE } from '../../../shared/recording/format.ts'
 import { CpuDevice, type Device } from '../../runtime/device.ts'
 import { badState, TapescopeError } from '../../runtime/errors.ts'
 import { hooks } from '../../runtime/hooks.ts'
@@ -107,7 +108,7 @@ export class Executable {
   }
 
   private get group(): string {
-    return `traced ${this.script.graph.name}`
+    return TRACED_SCOPE + this.script.graph.name
   }
 
   private replay(inputs: readonly Tensor[], bindings: Bindings): Tensor[] {

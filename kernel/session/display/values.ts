@@ -1,13 +1,17 @@
 // Showing a value is not a read-out: it goes around `item()` and `dataSync()`, which tell the recorder.
 import { inspect, type InspectOptionsStylized } from 'node:util'
 import { isDType, shortNameOf } from '../../../shared/dtype.ts'
-import { briefNumber, TENSOR_MIME, type TensorDisplay } from '../../../shared/notebook/displays.ts'
+import { TENSOR_MIME, type TensorDisplay } from '../../../shared/notebook/displays.ts'
 import { clipText, type RichOutput } from '../../../shared/notebook/outputs.ts'
-import { formatShape, sizeOf } from '../../../shared/shape.ts'
+import { STAGES_MIME, stagesText } from '../../../shared/notebook/stages-display.ts'
+import { formatShape } from '../../../shared/shape.ts'
+import { Graph } from '../../graph/graph.ts'
 import { histogramOf, statisticsOf } from '../../runtime/native/statistics.ts'
 import { Tensor } from '../../runtime/tensor.ts'
 import { valuesOf } from '../../runtime/values.ts'
 import { shrinkHeatmap } from './plot-reduction.ts'
+import { previewOf } from './preview.ts'
+import { describeStages } from './stages.ts'
 import { renderTable, tableOf } from './table.ts'
 import { TensorSpans } from './tensor-spans.ts'
 
@@ -18,28 +22,6 @@ const HISTOGRAM_BINS = 32
 const [HEATMAP_SIDE, HEATMAP_DIGITS] = [48, 4]
 const PREVIEW_ELEMENTS = 12
 const NESTED_PREVIEW_ELEMENTS = 6
-
-/** The first elements on one line, nested as the tensor is. */
-function previewOf(tensor: Tensor, limit: number): string {
-  const { dims, dtype } = tensor
-  if (!isDType(dtype)) return tensor.summary()
-  const storage = tensor.storage.subarray(0, limit)
-  const values = valuesOf({ dtype, dims: [storage.length], storage })
-  const format = (axis: number, offset: number): string => {
-    if (axis === dims.length) {
-      const value = values[offset]
-      if (dtype === 'bool') return String(value !== 0)
-      return typeof value === 'bigint' ? String(value) : briefNumber(value)
-    }
-    const stride = sizeOf(dims, axis + 1)
-    const parts: string[] = []
-    for (let index = 0; index < dims[axis] && parts.at(-1) !== '…'; index++) {
-      parts.push(offset + index * stride < limit ? format(axis + 1, offset + index * stride) : '…')
-    }
-    return `[${parts.join(', ')}]`
-  }
-  return tensor.size === 0 ? '[]' : format(0, 0)
-}
 
 function heatmapOf(tensor: Tensor): Pick<TensorDisplay, 'heatmap'> {
   const { dims, dtype } = tensor
@@ -99,6 +81,10 @@ export function describe(value: unknown, place: 'display' | 'cell' | 'console'):
   if (value instanceof Tensor) {
     const data = { [TENSOR_MIME]: { ...describeTensor(value), ...heatmapOf(value) }, 'text/plain': value.toString() }
     return { data, transient: { tensorId: value.id } }
+  }
+  if (value instanceof Graph) {
+    const stages = describeStages(value)
+    return { data: { [STAGES_MIME]: stages, 'text/plain': stagesText(stages) } }
   }
   const table = tableOf(value, cellText)
   // Where only text can be shown, an array that is a result stays as JavaScript writes it.

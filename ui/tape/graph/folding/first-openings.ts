@@ -1,3 +1,4 @@
+import { TRACED_SCOPE } from '../../../../shared/recording/format.ts'
 import { assignLayers } from '../layout/layering.ts'
 import { foldGraph, type Openings } from './folded-graph.ts'
 import { type Fold, idOf, type Outline, sizeOf } from './outline.ts'
@@ -37,7 +38,9 @@ export function firstOpenings(outline: Outline): Openings {
     // A layer's name says more than its ops, unless there is room for both. A small graph always shows its ops.
     const wanted = opened(isScope ? 'framed' : 'bare')
     if (hasRoom() && fits(wanted)) openings = wanted
-    else if (isSmall || isDominant) openings = opened('bare')
+    // Only its frame tells a traced call from an eager one.
+    else if (isSmall || isDominant)
+      openings = isScope && largest.name.startsWith(TRACED_SCOPE) ? wanted : opened('bare')
     else break
     waiting.push(...alike.flatMap((fold) => foldsIn(outline.partsOf(fold))))
   }

@@ -1,4 +1,4 @@
-import { NONE, Origin, type Recording, type Site } from '../../../../shared/recording/format.ts'
+import { NONE, Origin, type Recording, type Site, TRACED_SCOPE } from '../../../../shared/recording/format.ts'
 import type { ValueGraph } from '../../../../shared/recording/graph.ts'
 import { findRepeats, MIN_TURNS } from './repeats.ts'
 
@@ -181,8 +181,10 @@ export class Outline {
     for (let place = first; place < end;) {
       const [start, scope] = [place, this.scopeWithin(outer, place++)]
       if (scope !== NONE) while (place < end && this.scopeWithin(outer, place) === scope) place++
-      // A scope with nothing beside it adds no structure, as with a layer and its `call`.
-      if (scope !== NONE && place - start === end - first) return this.divideScope(scope, first, end)
+      // A scope with nothing beside it adds no structure, as with a layer and its `call`. A traced call stays.
+      const isAlone = scope !== NONE && place - start === end - first
+      if (isAlone && !this.recording.scopes[scope].name.startsWith(TRACED_SCOPE))
+        return this.divideScope(scope, first, end)
       parts.push(scope === NONE ? start : this.scopeFold(scope, start, place))
     }
     return this.arrange(parts)
