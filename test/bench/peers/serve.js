@@ -1,5 +1,6 @@
 // One side of the comparison: `node serve.js tapescope` or `node serve.js tfjs`. It answers each line of JSON with one.
 import { createInterface } from 'node:readline'
+import { prepareCase } from '../sweep/ops.js'
 import { workloadsFor } from './workloads.js'
 
 async function loadTfjs() {
@@ -19,12 +20,12 @@ const { tf, version, wrap } = await (process.argv[2] === 'tfjs' ? loadTfjs() : l
 const prepare = workloadsFor(tf)
 let run
 
-function answer({ workload, repeats }) {
-  if (workload !== undefined) {
-    const once = prepare(workload)
+function answer({ workload, sweepCase, repeats }) {
+  if (repeats === undefined) {
+    const once = workload === undefined ? prepareCase(tf, sweepCase) : prepare(workload)
     once()
     run = wrap(once)
-    return { check: once().abs().mean().dataSync()[0] }
+    return { check: once().cast('float32').abs().mean().dataSync()[0] }
   }
   const start = performance.now()
   for (let count = 0; count < repeats; count++) run()

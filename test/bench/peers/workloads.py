@@ -4,8 +4,11 @@ import json
 import math
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
+
+sys.path.append(str(Path(__file__).parent.parent))
 
 RATE = 0.01
 
@@ -208,6 +211,11 @@ for line in sys.stdin:
         run = getattr(Workloads(peer), request["workload"])()
         run()
         reply(check=float(np.abs(run().numpy()).mean(dtype="float64")))
+    elif "sweepCase" in request:
+        from sweep.ops import prepare_case
+
+        run = prepare_case(**request["sweepCase"])
+        reply(check=run().double().abs().mean().item())
     else:
         start = time.perf_counter()
         for _ in range(request["repeats"]):
