@@ -57,8 +57,9 @@ struct BFloat16 {
 // same as rounding once (Boldo and Melquiond's rounding to odd).
 inline float roundToOdd(double value) {
   const float nearest = static_cast<float>(value);
-  if (nearest == value || value != value) return nearest;
-  return bitCast<float>((bitCast<uint32_t>(nearest) - (std::fabs(nearest) > std::fabs(value))) | 1);
+  const uint32_t wasRoundedUp = std::fabs(nearest) > std::fabs(value),
+                 wasRoundedDown = std::fabs(nearest) < std::fabs(value);
+  return bitCast<float>((bitCast<uint32_t>(nearest) - wasRoundedUp) | wasRoundedUp | wasRoundedDown);
 }
 
 }  // namespace tapescope

@@ -28,9 +28,10 @@ void withElement(DType dtype, Body&& body) {
 template <class To, class From>
 To saturate(From value) {
   using Limits = std::numeric_limits<To>;
-  if (value >= static_cast<From>(Limits::max())) return Limits::max();
-  if (value <= static_cast<From>(Limits::min())) return Limits::min();
-  return value == value ? static_cast<To>(value) : 0;
+  // Selects rather than branches, so that the loop is vectorised.
+  const bool isHigh = value >= static_cast<From>(Limits::max()), isLow = value <= static_cast<From>(Limits::min());
+  const To inside = static_cast<To>(isHigh | isLow | (value != value) ? From(0) : value);
+  return isHigh ? Limits::max() : isLow ? Limits::min() : inside;
 }
 
 template <class To, class From>
@@ -91,7 +92,8 @@ void cast(const Call& call) {
   if (call.flag(0) && isHalf(out.dtype) && (x.dtype == DType::Float32 || x.dtype == DType::Float64)) {
     return out.dtype == DType::Float16 ? truncateAll(x, out.as<Float16>()) : truncateAll(x, out.as<BFloat16>());
   }
-  parallelFor(x.size, kGrain, [&](Index begin, Index end) {
+  const bool isCostly = isHalf(x.dtype) || isHalf(out.dtype) || out.dtype >= DType::Int32;
+  parallelFor(x.size, grainFor(isCostly ? 4 : 1), [&](Index begin, Index end) {
     convert(x.as<char>() + begin * bytesPerElement(x.dtype), x.dtype,
             out.as<char>() + begin * bytesPerElement(out.dtype), out.dtype, end - begin);
   });

@@ -101,17 +101,22 @@ void runInFloat32(KernelFunction run, const Call& call, DType half) {
   }
 }
 
-}  // namespace
-
-void execute(const Call& call) {
-  // Stopping half way must leave the inputs whole, and must not break into the recorder's bookkeeping.
-  const bool mustFinish = checkOverlaps(call) || call.kernel == Kernel::Statistics || call.kernel == Kernel::Histogram;
-  const CancelScope scope(mustFinish ? nullptr : currentCancelFlag());
+void runKernel(const Call& call) {
   const KernelEntry entry = entryFor(call.kernel);
   for (int index = 0; index < call.operandCount() && !entry.takesHalves; ++index) {
     if (isHalf(call.operands[index].dtype)) return runInFloat32(entry.run, call, call.operands[index].dtype);
   }
   entry.run(call);
+}
+
+}  // namespace
+
+void execute(const Call& call) {
+  // Stopping half way must leave the inputs whole, and must not break into the recorder's bookkeeping.
+  const bool mustFinish = checkOverlaps(call) || call.kernel == Kernel::Statistics || call.kernel == Kernel::Histogram;
+  if (!mustFinish) return runKernel(call);
+  const CancelScope scope(nullptr);
+  runKernel(call);
 }
 
 }  // namespace tapescope

@@ -16,10 +16,10 @@ MapRoutine vectorRoutine(MapOp op, DType dtype) {
 
 // Roughly how many additions take as long as the op does.
 Index costOf(MapOp op, bool isVectorised) {
-  if (!isVectorised) return givesBool(op) || op == MapOp::SelectV2 ? 1 : 16;
+  if (!isVectorised) return givesBool(op) || op == MapOp::SelectV2 ? 2 : 16;
   const bool isTranscendental = (op >= MapOp::Exp && op <= MapOp::Erf) || op == MapOp::Sigmoid ||
                                 op == MapOp::Softplus || op == MapOp::Elu || op == MapOp::Selu || op == MapOp::Xlogy ||
-                                op == MapOp::SoftplusGrad;
+                                op == MapOp::SoftplusGrad || op == MapOp::Atan2 || op == MapOp::FloorMod;
   return isTranscendental ? 4 : 1;
 }
 

@@ -42,10 +42,10 @@ void reduceIntegerRows(const T* x, Index rows, Index n, T* out) {
 
 template <ReduceOp kOp, class T>
 void reduceIntegerColumns(Strided<const T> x, Index rows, Index columns, T* out) {
-  for (Index column = 0; column < columns; ++column) {
-    T total = kIdentity<kOp, T>;
-    for (Index row = 0; row < rows; ++row) total = combine<kOp>(total, x.data[row * x.rowStride + column]);
-    out[column] = total;
+  std::fill_n(out, columns, kIdentity<kOp, T>);
+  for (Index row = 0; row < rows; ++row) {
+    const T* source = x.data + row * x.rowStride;
+    for (Index column = 0; column < columns; ++column) out[column] = combine<kOp>(out[column], source[column]);
   }
 }
 

@@ -23,7 +23,7 @@ void scanStrip(const T* x, Index n, Index stride, Index width, bool isExclusive,
     Total total = kIsProduct;
     for (Index start = 0; start < n; start += kGrain) {
       if (start > 0) throwIfCancelled();
-      for (Index i = start; i < lesser(n, start + kGrain); ++i) advance(total, i * stride);
+      for (Index i = start, end = lesser(n, start + kGrain); i < end; ++i) advance(total, i * stride);
     }
     return;
   }
@@ -51,9 +51,11 @@ void scan(const Call& call) {
     using T = decltype(zero);
     const auto run = op == ReduceOp::Prod ? &scanStrip<true, T> : &scanStrip<false, T>;
     parallelFor(n == 0 ? 0 : x.dims[0] * strips, grainFor(4 * n * lesser(inner, kStrip)), [&](Index begin, Index end) {
-      for (Index task = begin; task < end; ++task) {
-        const Index left = task % strips * kStrip,
-                    first = (task / strips * n + (isReversed ? n - 1 : 0)) * inner + left;
+      // A division for each task would cost more than a short scan does.
+      Index outer = begin / strips, left = begin % strips * kStrip;
+      for (Index task = begin; task < end; ++task, left += kStrip) {
+        if (left >= inner) left = 0, ++outer;
+        const Index first = (outer * n + (isReversed ? n - 1 : 0)) * inner + left;
         run(x.as<T>() + first, n, isReversed ? -inner : inner, lesser(kStrip, inner - left), isExclusive,
             out.as<T>() + first);
       }

@@ -12,6 +12,25 @@ namespace {
 // The cost of a row, in additions: an exponential for each element, and two reductions across lanes.
 Index rowGrain(Index n) { return grainFor(4 * n + 128); }
 
+// Rows too short to fill a vector are laid end to end for their exponentials.
+constexpr Index kShortRow = 6, kShortRowsAtOnce = 512;
+
+template <class T>
+void softmaxShortRows(const T* x, Index rows, Index n, T* out) {
+  for (Index start = 0; start < rows * n; start += n) {
+    T largest = x[start];
+    for (Index i = 1; i < n; ++i) largest = x[start + i] > largest ? x[start + i] : largest;
+    for (Index i = 0; i < n; ++i) out[start + i] = x[start + i] - largest;
+  }
+  routinesFor<T>().map[static_cast<int>(MapOp::Exp)]({1, rows * n, {{out, 0, 1}}, out});
+  for (T* row = out; row < out + rows * n; row += n) {
+    T sum = 0;
+    for (Index i = 0; i < n; ++i) sum += row[i];
+    const T scale = 1 / sum;
+    for (Index i = 0; i < n; ++i) row[i] *= scale;
+  }
+}
+
 // Each of these two turns a row of probabilities into the backprop, and returns the loss.
 
 template <class T>
@@ -48,7 +67,13 @@ void softmax(const Call& call) {
     using T = decltype(zero);
     const auto softmaxRow = routinesFor<T>().softmax;
     parallelFor(n == 0 ? 0 : x.dims[0], rowGrain(n), [&](Index begin, Index end) {
-      for (Index row = begin; row < end; ++row) softmaxRow(x.as<T>() + row * n, n, isLog, out.as<T>() + row * n);
+      if (isLog || n > kShortRow) {
+        for (Index row = begin; row < end; ++row) softmaxRow(x.as<T>() + row * n, n, isLog, out.as<T>() + row * n);
+        return;
+      }
+      for (Index row = begin; row < end; row += kShortRowsAtOnce) {
+        softmaxShortRows(x.as<T>() + row * n, lesser(kShortRowsAtOnce, end - row), n, out.as<T>() + row * n);
+      }
     });
   });
 }

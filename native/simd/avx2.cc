@@ -52,7 +52,20 @@ F32 splat(float x) { return {_mm256_set1_ps(x)}; }
 F32 load(const float* p) { return {_mm256_loadu_ps(p)}; }
 void store(float* p, F32 a) { _mm256_storeu_ps(p, a.raw); }
 F32 loadFirst(const float* p, Index n) { return {_mm256_maskload_ps(p, firstWords(n))}; }
-void storeFirst(float* p, Index n, F32 a) { _mm256_maskstore_ps(p, firstWords(n), a.raw); }
+// In pieces, because AMD's masked store takes some forty micro-operations.
+void storeFirst(float* p, Index n, F32 a) {
+  if (n == 8) return store(p, a);
+  __m128 rest = _mm256_castps256_ps128(a.raw);
+  if (n & 4) {
+    _mm_storeu_ps(p, rest);
+    rest = _mm256_extractf128_ps(a.raw, 1);
+  }
+  if (n & 2) {
+    _mm_storeu_si64(p + (n & 4), _mm_castps_si128(rest));
+    rest = _mm_movehl_ps(rest, rest);
+  }
+  if (n & 1) _mm_store_ss(p + (n & 6), rest);
+}
 F32 operator+(F32 a, F32 b) { return {_mm256_add_ps(a.raw, b.raw)}; }
 F32 operator-(F32 a, F32 b) { return {_mm256_sub_ps(a.raw, b.raw)}; }
 F32 operator*(F32 a, F32 b) { return {_mm256_mul_ps(a.raw, b.raw)}; }
@@ -84,7 +97,15 @@ F64 splat(double x) { return {_mm256_set1_pd(x)}; }
 F64 load(const double* p) { return {_mm256_loadu_pd(p)}; }
 void store(double* p, F64 a) { _mm256_storeu_pd(p, a.raw); }
 F64 loadFirst(const double* p, Index n) { return {_mm256_maskload_pd(p, firstWords(2 * n))}; }
-void storeFirst(double* p, Index n, F64 a) { _mm256_maskstore_pd(p, firstWords(2 * n), a.raw); }
+void storeFirst(double* p, Index n, F64 a) {
+  if (n == 4) return store(p, a);
+  __m128d rest = _mm256_castpd256_pd128(a.raw);
+  if (n & 2) {
+    _mm_storeu_pd(p, rest);
+    rest = _mm256_extractf128_pd(a.raw, 1);
+  }
+  if (n & 1) _mm_storel_pd(p + (n & 2), rest);
+}
 F64 loadWidened(const float* p) { return {_mm256_cvtps_pd(_mm_loadu_ps(p))}; }
 F64 operator+(F64 a, F64 b) { return {_mm256_add_pd(a.raw, b.raw)}; }
 F64 operator-(F64 a, F64 b) { return {_mm256_sub_pd(a.raw, b.raw)}; }

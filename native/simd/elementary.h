@@ -16,7 +16,7 @@ struct Format<float> {
   static constexpr double kBias = 127, kFractionScale = 0x1p23;
   static constexpr double kLn2High = 0x1.62e4p-1, kLn2Low = 1.4286068203094173e-6;
   static constexpr double kExpLimit = 105, kExpm1Limit = 18;
-  static constexpr int kExpTerms = 6, kLogTerms = 4, kSineTerms = 4;
+  static constexpr int kExpTerms = 6, kLogTerms = 4, kSineTerms = 4, kAtanTerms = 8;
   static constexpr double kHalfPi[3] = {0x1.921fb6p0, -0x1.777a5cp-25, -0x1.ee59dap-50};
 };
 
@@ -25,7 +25,7 @@ struct Format<double> {
   static constexpr double kBias = 1023, kFractionScale = 0x1p52;
   static constexpr double kLn2High = 0x1.62e42feep-1, kLn2Low = 1.9082149292705877e-10;
   static constexpr double kExpLimit = 746, kExpm1Limit = 38;
-  static constexpr int kExpTerms = 12, kLogTerms = 10, kSineTerms = 8;
+  static constexpr int kExpTerms = 12, kLogTerms = 10, kSineTerms = 8, kAtanTerms = 19;
   static constexpr double kHalfPi[3] = {0x1.921fb54442d18p0, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110};
 };
 
@@ -55,13 +55,15 @@ TAPESCOPE_INLINE Vec<T> splitExp(Vec<T> x, Vec<T>& n) {
   return mulAdd(r * r, polynomial<Format<T>::kExpTerms>(r, kInverseFactorials), r);
 }
 
-template <class T>
+// e^x 2^kShift, which may be finite where e^x is not.
+template <int kShift = 0, class T>
 TAPESCOPE_INLINE Vec<T> exp(Vec<T> x) {
   const Vec<T> zero = constant<T>(0), limit = constant<T>(Format<T>::kExpLimit);
   // Underflowing to zero by multiplication takes a slow path on some processors, and masked logits do it all the time.
   const Mask<T> vanishes = x < -limit;
   Vec<T> n;
   const Vec<T> p = splitExp(select(vanishes, zero, min(limit, x)), n);
+  if constexpr (kShift != 0) n = n + constant<T>(kShift);
   // Scaling in two steps reaches subnormal numbers and infinity.
   const Vec<T> half = floor(n * constant<T>(0.5)), scale = powerOfTwo(half);
   return select(vanishes, zero, mulAdd(p, scale, scale) * powerOfTwo(n - half));
@@ -135,41 +137,6 @@ TAPESCOPE_INLINE Vec<T> sigmoid(Vec<T> x) {
 template <class T>
 TAPESCOPE_INLINE Vec<T> softplus(Vec<T> x) {
   return max(constant<T>(0), x) + log1p(exp(-abs(x)));
-}
-
-// Takes x to within an eighth of a turn of zero, and picks the Taylor series of the sine or the cosine there.
-template <bool kIsCosine, class T>
-TAPESCOPE_INLINE Vec<T> sinusoid(Vec<T> x) {
-  static constexpr double kSine[] = {-1. / 6,        1. / 120,        -1. / 5040,          1. / 362880,
-                                     -1. / 39916800, 1. / 6227020800, -1. / 1307674368000, 1. / 355687428096000};
-  static constexpr double kCosine[] = {-1. / 2,
-                                       1. / 24,
-                                       -1. / 720,
-                                       1. / 40320,
-                                       -1. / 3628800,
-                                       1. / 479001600,
-                                       -1. / 87178291200,
-                                       1. / 20922789888000,
-                                       -1. / 6402373705728000};
-  const Vec<T> one = constant<T>(1), half = constant<T>(0.5), magnitude = abs(x);
-  const Vec<T> n = roundEven(magnitude * constant<T>(0.6366197723675814));
-  Vec<T> r = magnitude;
-  TAPESCOPE_UNROLL
-  for (int part = 0; part < 3; ++part) r = mulAdd(n, constant<T>(-Format<T>::kHalfPi[part]), r);
-  const Vec<T> square = r * r;
-  const Vec<T> sine = mulAdd(r * square, polynomial<Format<T>::kSineTerms>(square, kSine), r);
-  const Vec<T> cosine = mulAdd(square, polynomial<Format<T>::kSineTerms + 1>(square, kCosine), one);
-  const Vec<T> halfTurns = (kIsCosine ? n + one : n) * half, turns = halfTurns * half;
-  const Vec<T> value = select(halfTurns == floor(halfTurns), sine, cosine);
-  const Vec<T> result = select(turns - floor(turns) < half, value, -value) ^ (kIsCosine ? constant<T>(0) : signBit(x));
-
-  // Larger arguments need more digits of pi, which the C library has.
-  constexpr T kLimit = 32768;
-  if (foldLanes<ReduceOp::Sum>(select(magnitude < splat(kLimit), constant<T>(0), one)) == 0) return result;
-  T lanes[Vec<T>::kLanes];
-  store(lanes, x);
-  for (T& lane : lanes) lane = kIsCosine ? std::cos(lane) : std::sin(lane);
-  return select(magnitude < splat(kLimit), result, load(lanes));
 }
 
 // Accurate for float32 only. Both polynomials interpolate at Chebyshev nodes: erf(x) / x - 1 in x^2 for x up to 1, and

@@ -1,7 +1,7 @@
 // The elementwise ops that have a vector form, and the loop that applies them.
 #pragma once
 
-#include "simd/elementary.h"
+#include "simd/trigonometry.h"
 
 namespace tapescope {
 namespace {
@@ -25,7 +25,17 @@ TAPESCOPE_INLINE auto evaluate([[maybe_unused]] Vec<T> x, [[maybe_unused]] Vec<T
   if constexpr (kOp == Op::Log) return log(x);
   if constexpr (kOp == Op::Log1p) return log1p(x);
   // The scalar build has no fused multiply-add.
-  if constexpr ((kOp == Op::Sin || kOp == Op::Cos) && kLanes < T >> 1) return sinusoid<kOp == Op::Cos>(x);
+  if constexpr (kLanes<T> != 1) {
+    if constexpr (kOp == Op::Sin || kOp == Op::Cos || kOp == Op::Tan) return circular<kOp>(x);
+    if constexpr (kOp == Op::Asin) return asin(x);
+    if constexpr (kOp == Op::Acos) return acos(x);
+    if constexpr (kOp == Op::Atan) return atan(x);
+    if constexpr (kOp == Op::Atan2) return atan2(x, y);
+    if constexpr (kOp == Op::Sinh) return sinh(x);
+    if constexpr (kOp == Op::Cosh) return cosh(x);
+    if constexpr (kOp == Op::Atanh) return atanh(x);
+    if constexpr (kOp == Op::FloorMod) return floorMod(x, y);
+  }
   if constexpr (kOp == Op::Tanh) return tanh(x);
   if constexpr (kOp == Op::Erf && std::is_same_v<T, float>) return erf(x);
   if constexpr (kOp == Op::Floor) return floor(x);
@@ -108,7 +118,7 @@ void mapBlock(const MapBlock& shared) {
     for (; column + kLanes<T> <= block.columns; column += kLanes<T>) {
       store(out + column, evaluate<kOp>(load(x.at(column)), load(y.at(column)), load(z.at(column))));
     }
-    if (const Index n = block.columns - column; kLanes < T >> 1 && n > 0) {
+    if (const Index n = block.columns - column; kLanes<T> != 1 && n > 0) {
       const Vec<T> tail =
           evaluate<kOp>(loadFirst(x.at(column), n), loadFirst(y.at(column), n), loadFirst(z.at(column), n));
       storeFirst(out + column, n, tail);

@@ -23,6 +23,13 @@ const LIMITS = {
   Erf: 2,
   Sin: 2,
   Cos: 2,
+  Tan: 4,
+  Asin: 3,
+  Acos: 3,
+  Atan: 3,
+  Sinh: 3,
+  Cosh: 3,
+  Atanh: 3,
 }
 
 /** Every binade from the subnormal ones up, the usual range densely, and the edges of overflow. */
@@ -75,6 +82,29 @@ describe.each(INSTRUCTION_SETS)('%s', (instructionSet) => {
         on(Kernel.Map, [vector(dtype, [at])], blank(dtype, [1]), [MapOp[name]]),
       )
       expect(alone).toEqual(together)
+    })
+
+    const edges = [0, 2 ** least, 2 ** -120, 0.1, 0.5, 1, 2, 3, 7.3, 2 ** 22, 1e9, 3e38, Infinity, NaN]
+    const signed = [...valuesOf(vector(dtype, [...edges, ...edges.map((edge) => -edge)]))]
+
+    test.each([
+      ['FloorMod', 0],
+      ['Atan2', 3],
+      ['Pow', 2],
+    ] as const)('%s is right at the edges and between them, whether or not an operand is repeated', (name, units) => {
+      const firsts = vector(dtype, [...signed, ...valuesOf(x).slice(8000, 8300)])
+      for (const second of signed) {
+        const run = (y: number[]) =>
+          on(Kernel.Map, [firsts, vector(dtype, y)], blank(dtype, firsts.dims), [MapOp[name]])
+        const actual = run([second])
+        expect(run(actual.map(() => second))).toEqual(actual)
+        const wrong = [...valuesOf(firsts)].filter((first, i) => {
+          const exact = round(Number(MAP_RULES[name](first, second, 0)))
+          const unit = exact === 0 ? -1 : Math.max(2 ** least, Math.abs(exact) * 2 ** (1 - digits))
+          return !Object.is(actual[i], exact) && !(Math.abs(actual[i] - exact) <= units * unit)
+        })
+        expect(wrong, `with ${second}`).toEqual([])
+      }
     })
   })
 
