@@ -2,10 +2,12 @@
 import { Reason } from '../../shared/recording/placement.ts'
 import { add, onesLike, zerosLike } from '../ops/algebra.ts'
 import { Copy } from '../ops/identity.ts'
+import type { Device } from '../runtime/device.ts'
 import { apply, copyTo } from '../runtime/dispatch.ts'
 import { type Contribution, hooks } from '../runtime/hooks.ts'
 import type { OpCall } from '../runtime/op.ts'
 import { onDevice } from '../runtime/placement.ts'
+import { withoutRecycling } from '../runtime/recycling.ts'
 import type { Tensor } from '../runtime/tensor.ts'
 import type { Entries, Entry, TapeNode } from './entries.ts'
 import { passesGradient, pullBack, unbroadcast } from './rules.ts'
@@ -31,6 +33,21 @@ export interface Plan {
 
 let passes = 0
 
+/** Most passes reach most of a stretch of the tape, and then placing each entry by its number is quicker than sorting. */
+function inOrder(entries: Entry[]): Entry[] {
+  let [first, last] = [Infinity, -1]
+  for (const { order } of entries) {
+    first = Math.min(first, order)
+    last = Math.max(last, order)
+  }
+  if (entries.length === 0 || last - first > 4 * entries.length) return entries.sort((a, b) => a.order - b.order)
+  const places = Array<Entry | undefined>(last - first + 1)
+  for (const entry of entries) places[entry.order - first] = entry
+  let count = 0
+  for (const entry of places) if (entry !== undefined) entries[count++] = entry
+  return entries
+}
+
 /** The entries that the targets were computed from, in the order in which they ran. */
 function ancestors(entries: Entries, targets: readonly Tensor[], pass: number): Entry[] {
   const found: Entry[] = []
@@ -39,16 +56,18 @@ function ancestors(entries: Entries, targets: readonly Tensor[], pass: number): 
     const node = pending.pop()
     if (node === undefined || node.pass === pass) continue
     const entry = entries.entryOf(node)
-    for (const output of entry?.outputs ?? [node]) {
+    node.pass = pass
+    node.slot = NO_SLOT
+    if (entry === undefined) continue
+    for (const output of entry.outputs) {
       if (output === undefined) continue
       output.pass = pass
       output.slot = NO_SLOT
     }
-    if (entry === undefined) continue
     found.push(entry)
     for (const input of entry.inputs) pending.push(input)
   }
-  return found.sort((a, b) => a.order - b.order)
+  return inOrder(found)
 }
 
 /** Runs no rule, so the marks that it leaves on nodes are safe from a rule that asks for a gradient itself. */
@@ -78,11 +97,16 @@ export function planBackward(
 
   const steps: Step[] = []
   for (const { call, inputs, outputs } of reached) {
-    const inputSlots = inputs.map((node, index) =>
-      node !== undefined && node.slot !== NO_SLOT && passesGradient(call, index) ? node.slot : NO_SLOT,
-    )
-    if (inputSlots.every((slot) => slot === NO_SLOT)) continue
-    steps.push({ call, inputs: inputSlots, outputs: outputs.map((node) => (node ? claim(node) : NO_SLOT)) })
+    const inputSlots = Array<number>(inputs.length)
+    let isNeeded = false
+    for (let index = 0; index < inputs.length; index++) {
+      const slot = inputs[index]?.slot ?? NO_SLOT
+      inputSlots[index] = slot !== NO_SLOT && passesGradient(call, index) ? slot : NO_SLOT
+      isNeeded ||= inputSlots[index] !== NO_SLOT
+    }
+    if (!isNeeded) continue
+    const outputSlots = outputs.length === 1 ? [claim(outputs[0]!)] : outputs.map((it) => (it ? claim(it) : NO_SLOT))
+    steps.push({ call, inputs: inputSlots, outputs: outputSlots })
   }
   const targetSlots = targets.map((target) => entries.nodeOf(target)?.slot ?? untracked.get(target) ?? NO_SLOT)
   if (consume) for (const entry of reached) entries.release(entry)
@@ -91,11 +115,15 @@ export function planBackward(
 
 type Gradients = (Tensor | undefined)[]
 
-function accumulate(gradients: Gradients, slot: number, value: Tensor): Tensor {
+function addBeside(earlier: Tensor, value: Tensor): Tensor {
+  return onDevice(earlier.home, () => add(earlier, value), Reason.Gradient)
+}
+
+/** `scope` is the device that the pass has already put itself on, if any. */
+function accumulate(gradients: Gradients, slot: number, value: Tensor, scope?: Device): Tensor {
   const earlier = gradients[slot]
-  const total = earlier === undefined ? value : onDevice(earlier.home, () => add(earlier, value), Reason.Gradient)
-  gradients[slot] = total
-  return total
+  if (earlier === undefined) return (gradients[slot] = value)
+  return (gradients[slot] = earlier.home === scope ? add(earlier, value) : addBeside(earlier, value))
 }
 
 function zerosBeside(output: Tensor): Tensor {
@@ -120,20 +148,30 @@ function runStep(step: Step, gradients: Gradients): void {
   const { recorder } = hooks
   const cotangents = cotangentsOf(step, gradients)
   recorder?.stepStarted(call, cotangents)
-  const results = pullBack(
-    call,
-    cotangents,
-    inputs.map((slot) => slot !== NO_SLOT),
-  )
+  const needed = Array<boolean>(inputs.length)
+  for (let input = 0; input < inputs.length; input++) needed[input] = inputs[input] !== NO_SLOT
+  const results = pullBack(call, cotangents, needed)
   const contributions: Contribution[] | undefined = recorder && []
   for (let input = 0; input < inputs.length; input++) {
     const raw = results[input]
     if (raw === null) continue
     const value = beside(call.inputs[input], unbroadcast(call, input, raw))
-    const total = accumulate(gradients, inputs[input], value)
+    const total = accumulate(gradients, inputs[input], value, call.device)
     contributions?.push({ input, raw, value, total })
   }
   recorder?.stepEnded(call, contributions!)
+}
+
+/** Steps and finished gradients are let go one by one, so that memory falls as the pass goes on. */
+function runStepsOn(device: Device, { steps, sourceSlots }: Plan, gradients: Gradients): void {
+  while (steps.length > 0 && steps[steps.length - 1].call.device === device) {
+    const step = steps.pop()!
+    let isReached = false
+    for (const slot of step.outputs) isReached ||= slot !== NO_SLOT && gradients[slot] !== undefined
+    if (!isReached) continue
+    runStep(step, gradients)
+    for (const slot of step.outputs) if (slot >= sourceSlots) gradients[slot] = undefined
+  }
 }
 
 /** The gradient for each source, or null where none arrives. A seed of null stands for ones. */
@@ -153,12 +191,11 @@ export function runBackward(
     hooks.recorder?.seeded(target, seed)
     accumulate(gradients, plan.targets[index], seed)
   })
-  // Steps and finished gradients are let go one by one, so that memory falls as the pass goes on.
-  for (let step = plan.steps.pop(); step !== undefined; step = plan.steps.pop()) {
-    const current = step
-    if (current.outputs.every((slot) => gradients[slot] === undefined)) continue
-    onDevice(current.call.device, () => runStep(current, gradients), Reason.Gradient)
-    for (const slot of current.outputs) if (slot >= plan.sourceSlots) gradients[slot] = undefined
-  }
+  withoutRecycling(() => {
+    while (plan.steps.length > 0) {
+      const { device } = plan.steps.at(-1)!.call
+      onDevice(device, () => runStepsOn(device, plan, gradients), Reason.Gradient)
+    }
+  })
   return plan.sources.map((slot) => gradients[slot] ?? null)
 }

@@ -85,18 +85,18 @@ export class Entries {
   /** Makes an entry if the op has a tracked input and a float output, and says whether it did. */
   add(call: OpCall): boolean {
     let isTracked = false
-    const inputs = call.inputs.map((input) => {
-      const node = this.nodeOf(input)
-      isTracked ||= node !== undefined
-      return node
-    })
+    const inputs = Array<TapeNode | undefined>(call.inputs.length)
+    for (let index = 0; index < inputs.length; index++) {
+      inputs[index] = this.nodeOf(call.inputs[index])
+      isTracked ||= inputs[index] !== undefined
+    }
     if (!isTracked) return false
-    const outputs = call.outputs.map((output) => (mayCarryGradient(output.dtype) ? this.newNode() : undefined))
+    const outputs = Array<TapeNode | undefined>(call.outputs.length)
     const entry: Entry = { call, order: this.count++, inputs, outputs }
     const holdsMuch = hooks.tracer === undefined && isHeavy(call)
     let isKept = false
     for (let index = 0; index < outputs.length; index++) {
-      const node = outputs[index]
+      const node = (outputs[index] = mayCarryGradient(call.outputs[index].dtype) ? this.newNode() : undefined)
       if (node === undefined) continue
       isKept = true
       node.isHeavy = holdsMuch

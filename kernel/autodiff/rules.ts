@@ -7,7 +7,7 @@ import { apply, dispatch, settled } from '../runtime/dispatch.ts'
 import { describeValue, invalid, TapescopeError } from '../runtime/errors.ts'
 import { isHandle } from '../runtime/handle.ts'
 import { hooks } from '../runtime/hooks.ts'
-import { declaredIndex, inputOf, type OpCall, type VjpRule } from '../runtime/op.ts'
+import { declaredIndex, inputOf, type OpCall } from '../runtime/op.ts'
 import { Tensor, typeOf } from '../runtime/tensor.ts'
 import type { Rule } from '../runtime/tracing.ts'
 
@@ -27,9 +27,7 @@ export function passesGradient(call: OpCall, index: number): boolean {
   const { vjp } = call.op.definition
   if (vjp === null) return false
   const input = inputOf(call, index)
-  return typeof vjp === 'object'
-    ? vjp[input.name] !== undefined
-    : !input.host && mayCarryGradient(call.inputs[index].dtype)
+  return typeof vjp === 'object' ? input.rule !== undefined : !input.host && mayCarryGradient(call.inputs[index].dtype)
 }
 
 /** `broadcast` allows a result that broadcasting the expected shape could have given. */
@@ -37,7 +35,8 @@ function checked(
   call: OpCall,
   result: unknown,
   expected: Tensor,
-  role: () => string,
+  role: string,
+  index: number,
   broadcast: boolean,
 ): Tensor | null {
   if (result === null || result === undefined) return null
@@ -49,7 +48,7 @@ function checked(
   const got = result instanceof Tensor ? typeOf(result) : describeValue(result)
   throw new TapescopeError(
     'INVALID_ARGUMENT',
-    `${call.op.name}: ${role()} must be ${typeOf(expected)}, but the rule gave ${got}.`,
+    `${call.op.name}: ${role} ${index} must be ${typeOf(expected)}, but the rule gave ${got}.`,
     { op: call.op.name },
   )
 }
@@ -62,14 +61,9 @@ function checkCount(call: OpCall, results: unknown, count: number, noun: string)
   )
 }
 
-function applyInputRule(
-  rules: Readonly<Record<string, VjpRule>>,
-  call: OpCall,
-  index: number,
-  g: Tensor,
-): Tensor | null {
+function applyInputRule(call: OpCall, index: number, g: Tensor): Tensor | null {
   const declared = declaredIndex(call.op, index, call.inputs.length)
-  return rules[call.op.inputs[declared].name](g, call, declared === call.op.listAt ? index - declared : 0)
+  return call.op.inputs[declared].rule!(g, call, declared === call.op.listAt ? index - declared : 0)
 }
 
 /** Rules work from shapes and settings, so where a parallel call's components differ in those, each is taken alone. */
@@ -94,30 +88,39 @@ function byComponent(
   })
 }
 
-/** The gradients for the needed inputs. Those of an op that broadcasts may still be in the broadcast shape. */
-export function pullBack(call: OpCall, cotangents: readonly Tensor[], needed: readonly boolean[]): (Tensor | null)[] {
-  const { vjp, broadcasts = false } = call.op.definition
-  if (!vjp) throw missingRule(call)
+/** A trace may put a rule off, and an uneven call takes it for each component. Otherwise this gives undefined. */
+function pullBackIndirectly(
+  call: OpCall,
+  cotangents: readonly Tensor[],
+  needed: readonly boolean[],
+): (Tensor | null)[] | undefined {
   const deferred = hooks.tracer?.defer(
     (actual, given) => pullBack(actual, given as Tensor[], needed),
     call,
     cotangents,
     call.inputs.map((input, index) => (needed[index] ? input : null)),
-    broadcasts,
+    call.op.definition.broadcasts ?? false,
   )
-  if (deferred !== undefined) return deferred
-  if (isUneven(call)) {
-    return byComponent(call, cotangents, (part, given) =>
-      pullBack(part, given as Tensor[], needed).map((raw, index) => raw && sumTo(raw, part.inputs[index].dims)),
-    )
-  }
+  if (deferred !== undefined || !isUneven(call)) return deferred
+  return byComponent(call, cotangents, (part, given) =>
+    pullBack(part, given as Tensor[], needed).map((raw, index) => raw && sumTo(raw, part.inputs[index].dims)),
+  )
+}
+
+/** The gradients for the needed inputs. Those of an op that broadcasts may still be in the broadcast shape. */
+export function pullBack(call: OpCall, cotangents: readonly Tensor[], needed: readonly boolean[]): (Tensor | null)[] {
+  const { vjp, broadcasts = false } = call.op.definition
+  if (!vjp) throw missingRule(call)
+  const indirect = hooks.tracer || call.device.spread ? pullBackIndirectly(call, cotangents, needed) : undefined
+  if (indirect !== undefined) return indirect
   const joint = typeof vjp === 'function' ? vjp(cotangents, call, needed) : undefined
   if (typeof vjp === 'function') checkCount(call, joint, call.inputs.length, 'gradient')
-  return call.inputs.map((input, index) => {
-    if (!needed[index]) return null
-    const result = typeof vjp === 'function' ? joint![index] : applyInputRule(vjp, call, index, cotangents[0])
-    return checked(call, result, input, () => `the gradient for input ${index}`, broadcasts)
-  })
+  const gradients = Array<Tensor | null>(call.inputs.length)
+  for (let index = 0; index < gradients.length; index++) {
+    const result = !needed[index] ? null : joint ? joint[index] : applyInputRule(call, index, cotangents[0])
+    gradients[index] = checked(call, result, call.inputs[index], 'the gradient for input', index, broadcasts)
+  }
+  return gradients
 }
 
 /** A gradient in the shape of the call's input, whatever that was broadcast to. */
@@ -144,7 +147,7 @@ function tangentsByFamily(family: 'elementwise' | 'linear' | 'bilinear', call: O
   const terms = tangents.map((tangent, index) => {
     if (tangent === null) return null
     if (family === 'bilinear') return apply(op, inputs.with(index, tangent), attrs)
-    return applyInputRule(op.definition.vjp as Readonly<Record<string, VjpRule>>, call, index, tangent)
+    return applyInputRule(call, index, tangent)
   })
   return [addPresent(...terms)]
 }
@@ -165,11 +168,11 @@ export function pushForward(call: OpCall, tangents: Tangents): (Tensor | null)[]
   checkCount(call, results, call.outputs.length, 'tangent')
   return call.outputs.map((output, index) => {
     if (!isFloat(output.dtype)) return null
-    const role = (): string => `the tangent of output ${index}`
-    const tangent = checked(call, results[index], output, role, broadcasts)
+    const role = 'the tangent of output'
+    const tangent = checked(call, results[index], output, role, index, broadcasts)
     if (tangent === null || sameShape(tangent.dims, output.dims)) return tangent
     throw invalid(
-      `${call.op.name}: ${role()} must have shape ${formatShape(output.dims)}, not ${formatShape(tangent.dims)}.`,
+      `${call.op.name}: ${role} ${index} must have shape ${formatShape(output.dims)}, not ${formatShape(tangent.dims)}.`,
     )
   })
 }

@@ -93,6 +93,15 @@ function prepareInputs(op: Op, given: readonly Tensor[], device: Device, isKept:
   return inputs ?? given
 }
 
+/** Whether the op can run on the scope's device with its inputs as they are, as most can. */
+function isReady(op: Op, inputs: readonly Tensor[], device: Device, isKept: boolean): boolean {
+  for (let index = 0; index < inputs.length; index++) {
+    const input = inputs[index]
+    if (input.home !== device || (isKept && input.owner === input)) return false
+  }
+  return device.claims === undefined && op.definition.foreign === undefined
+}
+
 const MAX_LISTED_INPUTS = 6
 const MAX_TICKS = 2 ** 31 - 1
 
@@ -133,9 +142,13 @@ export function dispatch<A extends Attrs>(op: Op<A>, given: readonly Tensor[], g
   try {
     checkInputs(op, given)
     attrs = resolveAttrs(op, givenAttrs)
-    placement = placementOf(op, given)
+    placement = currentPlacement()
+    inputs = given
+    if (!isReady(op, given, placement.device, isKept)) {
+      placement = placementOf(op, given)
+      inputs = prepareInputs(op, given, placement.device, isKept)
+    }
     const { device } = placement
-    inputs = prepareInputs(op, given, device, isKept)
     const started = hooks.recorder === undefined ? undefined : performance.now()
     const runner = runners.current
     outputs = runner === undefined ? device.execute(op, inputs, attrs) : runner.run(device, op, inputs, attrs)

@@ -169,6 +169,8 @@ export interface Op<A extends Attrs = Attrs> {
   readonly outputs: readonly ResolvedArgument[]
   /** The position of the list among the declared inputs, or -1. @internal */
   readonly listAt: number
+  /** How many inputs make a valid call when all are float32, or -1 if some input cannot be. @internal */
+  readonly floatArity: number
   /** The attrs of a call that passes none, or undefined if some are required. @internal */
   readonly defaults: A | undefined
 }
@@ -178,6 +180,8 @@ export interface ResolvedArgument extends Argument {
   readonly allowed: readonly DType[]
   /** The first declared input with the same type attr, or -1. */
   readonly typeSource: number
+  /** An input's gradient rule, where the op has one for each input. */
+  readonly rule: VjpRule | undefined
 }
 
 /** Which declared input the `index`th of a call's `count` flattened inputs belongs to. */
@@ -187,6 +191,6 @@ export function declaredIndex(op: Op, index: number, count: number): number {
 }
 
 /** The declaration of one of a call's flattened inputs. */
-export function inputOf(call: Pick<OpCall, 'op' | 'inputs'>, index: number): Argument {
+export function inputOf(call: Pick<OpCall, 'op' | 'inputs'>, index: number): ResolvedArgument {
   return call.op.inputs[declaredIndex(call.op, index, call.inputs.length)]
 }

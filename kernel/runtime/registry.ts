@@ -14,9 +14,17 @@ function defaultsOf(definition: OpDefinition): Attrs | undefined {
   return Object.freeze(Object.fromEntries(specs.map(([name, spec]) => [name, spec.default])))
 }
 
+/** Every field, in one order: V8 reads objects of one layout several times faster, and each op reads these. */
+function uniform(given: OpDefinition): OpDefinition {
+  const { name, inputs, outputs, types, attrs, shape, hasShapeRule, foreign, kernel } = given
+  const { vjp, jvp, broadcasts, stateful, formula } = given
+  const runs = { name, inputs, outputs, types, attrs, shape, hasShapeRule, foreign, kernel }
+  return Object.assign(runs, { vjp, jvp, broadcasts, stateful, formula })
+}
+
 /** Prepares a definition for dispatch without listing it, as for an op that only the runtime itself may run. */
 export function prepareOp<A extends Attrs = Record<never, never>>(typed: OpDefinition<A>): Op<A> {
-  const definition = typed as unknown as OpDefinition
+  const definition = uniform(typed as unknown as OpDefinition)
   const inputs = declared(definition.inputs)
   const resolve = ({ name, type, count, host, auxiliary }: Argument): ResolvedArgument => {
     const typeSource = isDType(type) ? -1 : inputs.findIndex((input) => input.type === type)
@@ -26,17 +34,20 @@ export function prepareOp<A extends Attrs = Record<never, never>>(typed: OpDefin
       )
     }
     const allowed = isDType(type) ? [type] : (definition.types?.[type] ?? DTYPES)
-    return { name, type, count, host, auxiliary, allowed, typeSource }
+    const rule = typeof definition.vjp === 'object' ? definition.vjp?.[name] : undefined
+    return { name, type, count, host, auxiliary, allowed, typeSource, rule }
   }
   if (inputs.filter((input) => input.count !== undefined).length > 1) {
     throw invalid(`${definition.name}: an op can have only one list input.`)
   }
+  const resolved = inputs.map(resolve)
   return {
     name: definition.name,
     definition,
-    inputs: inputs.map(resolve),
+    inputs: resolved,
     outputs: declared(definition.outputs).map(resolve),
     listAt: inputs.findIndex((input) => input.count !== undefined),
+    floatArity: resolved.every(({ allowed }) => allowed.includes('float32')) ? inputs.length : -1,
     defaults: defaultsOf(definition) as A | undefined,
   }
 }

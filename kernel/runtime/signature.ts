@@ -61,8 +61,14 @@ function arityError(op: Op, count: number): TapescopeError {
   )
 }
 
+function isAllFloat32(inputs: readonly Tensor[]): boolean {
+  for (let index = 0; index < inputs.length; index++) if (inputs[index].dtype !== 'float32') return false
+  return true
+}
+
 /** Checks the number of inputs and their dtypes. Dtypes are never promoted here. */
 export function checkInputs(op: Op, inputs: readonly Tensor[]): void {
+  if (inputs.length === op.floatArity && isAllFloat32(inputs)) return
   const count = inputs.length
   if (op.definition.foreign !== undefined) {
     if (op.listAt < 0 && count !== op.inputs.length) throw arityError(op, count)

@@ -1,6 +1,7 @@
 import { totalmem } from 'node:os'
 import { BYTES_PER_ELEMENT, type DType } from '../../shared/dtype.ts'
 import { TapescopeError } from './errors.ts'
+import { recycleIfDue } from './recycling.ts'
 
 /** A tensor's elements. Halves are stored as their 16 bits, bools as bytes. */
 export type Storage = Float32Array | Float64Array | Uint16Array | Int32Array | BigInt64Array | Uint8Array
@@ -80,6 +81,7 @@ export function allocate(dtype: DType, length: number): Storage {
     return viewAs(dtype, slab, offset, length)
   }
   checkAllocation(dtype, length)
+  recycleIfDue(bytes)
   try {
     return viewAs(dtype, Buffer.allocUnsafeSlow(bytes).buffer, 0, length)
   } catch {

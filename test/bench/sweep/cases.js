@@ -78,7 +78,9 @@ add('unsortedSegmentSum', [[1001, 65], indices([1001], 99)], [99])
 add('oneHot', [indices([1001], 65)], [65], ['float32'])
 add('randomNormal randomUniform', [], [[257, 255]])
 
-for (const [m, k, n] of shapes('3x5x7 33x65x31 257x255x253 1x1001x513 1001x513x1 1001x1x513 2x30001x3 30001x3x5 4x512x512')) {
+for (const [m, k, n] of shapes(
+  '3x5x7 33x65x31 257x255x253 1x1001x513 1001x513x1 1001x1x513 2x30001x3 30001x3x5 4x512x512',
+)) {
   for (const [flipsA, flipsB] of [
     [false, false],
     [true, false],

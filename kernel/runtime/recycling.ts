@@ -1,0 +1,44 @@
+/**
+ * Left alone, V8 frees dead tensors only after 32 MB of new ones or more, and often by a full collection. Every result
+ * is then written to memory that has left the caches, which takes longer than most ops' arithmetic. Collecting the
+ * young generation sooner hands the same few megabytes out again.
+ */
+import { performance } from 'node:perf_hooks'
+import { onScopesAbandoned } from './abandon.ts'
+import { collectGarbage } from './garbage.ts'
+import { observers } from './observers.ts'
+
+const LEAST_INTERVAL_BYTES = 4 * 2 ** 20
+/** Where collections are slow, because much survives them, they are spaced out so as to cost less than they save. */
+const BYTES_PER_MS_SPENT = 32 * 2 ** 20
+const MOST_INTERVAL_BYTES = 2 ** 30
+
+// A short program never pays for finding the collector.
+let bytesUntilDue = 8 * LEAST_INTERVAL_BYTES
+let lastMs = 0
+let openPasses = 0
+onScopesAbandoned(() => (openPasses = 0))
+
+/** What a tape holds would survive collections in the middle of a step, and then be left for a full one to free. */
+export function withoutRecycling<T>(body: () => T): T {
+  openPasses++
+  try {
+    return body()
+  } finally {
+    openPasses--
+  }
+}
+
+/** Call it before allocating. */
+export function recycleIfDue(bytes: number): void {
+  if (bytesUntilDue <= 0 && openPasses === 0 && observers.active.length === 0) {
+    const start = performance.now()
+    collectGarbage('minor')
+    const ms = performance.now() - start
+    // One slow collection may only have been descheduled.
+    const interval = Math.min(ms, lastMs) * BYTES_PER_MS_SPENT
+    bytesUntilDue = Math.min(MOST_INTERVAL_BYTES, Math.max(LEAST_INTERVAL_BYTES, interval))
+    lastMs = ms
+  }
+  bytesUntilDue -= bytes
+}
