@@ -132,7 +132,7 @@ function zerosBeside(output: Tensor): Tensor {
 
 /** A custom device takes plain inputs uncopied, so their gradients have no copy to come back through. */
 function beside({ home }: Tensor, value: Tensor): Tensor {
-  return value.home === home || value.home.spread || hooks.tracer ? value : copyTo(home, value, Reason.Gradient)
+  return value.home === home || value.home.spread ? value : copyTo(home, value, Reason.Gradient)
 }
 
 /** The gradients of a step's outputs, with zeros for the unused ones. */
