@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
 import { expect, onTestFinished, test } from 'vitest'
 import { BIN, notebookText, removeFolder, temporaryFolder } from '../server/served.ts'
 
@@ -48,6 +49,11 @@ test('an uncaught error exits with 1, and the report names the cell', async () =
   expect(status).toBe(1)
   expect(stderr).toContain('`floor`, which has no derivative')
   expect(report().findings).toMatchObject([{ kind: 'disconnected', cause: 'non-differentiable', cell: 2, line: 2 }])
+})
+
+test('the welcome notebook has no findings', async () => {
+  const welcome = fileURLToPath(new URL('../../notebooks/welcome.ipynb', import.meta.url))
+  expect(await run([welcome, '--check'], {})).toMatchObject({ status: 0, stdout: expect.stringContaining('accuracy') })
 })
 
 test('without --check a finding is no failure, even if the program exits by itself', async () => {

@@ -1,7 +1,7 @@
 // What findings say and where they point. Which programs have which is in test/clinic.
 import { readFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
-import type { Finding } from '../../shared/findings/finding.ts'
+import { type Finding, FINDING_KINDS } from '../../shared/findings/finding.ts'
 import { NONE, type Recording } from '../../shared/recording/format.ts'
 import { TapeFile } from '../../shared/tape-file/reader.ts'
 import { brief, runCell, session } from './notebook.ts'
@@ -152,6 +152,15 @@ describe('the error for a disconnected function', () => {
     ['tf.train.sgd(1).minimize(() => tf.scalar(1))', /no differentiable path/],
   ])('%s', async (code, message) => {
     expect((await runCell(code)).error).toMatch(message)
+  })
+})
+
+describe('the examples of the manual', () => {
+  const manual = readFileSync(new URL('../../docs/findings.md', import.meta.url), 'utf8')
+  const examples = new Map([...manual.matchAll(/### `(.+)`\s+```ts([^`]+)```/g)].map(([, kind, code]) => [kind, code]))
+  test.each(FINDING_KINDS)('%s', async (kind) => {
+    const { findings, error } = await runCell(examples.get(kind)!)
+    expect([error, ...findings.map((it) => it.kind)]).toEqual([undefined, kind])
   })
 })
 

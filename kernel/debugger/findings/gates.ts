@@ -12,6 +12,8 @@ const BLOCKED_GAIN = 1e-4
 const BLOCKED_EXP_GAIN = 1e-12
 /** An element is saturated where the slope is below this share of the function's steepest. */
 const FLAT_SLOPE = 1e-2
+/** One or two inputs may lie that far out by choice or by chance, so fewer than this many must be flatter. */
+const FEW = { elements: 8, slope: 1e-3 }
 const SATURATED_SHARE = 0.95
 export const DEAD_SHARE = 0.9
 const MIN_UNITS = 8
@@ -80,10 +82,11 @@ function saturatedShare(pass: Pass, { op: { name }, outputs: [y] }: OpCall): num
   const meanSlope =
     name === 'Tanh' ? 1 - sumOfSquares / size : ((name === 'Softmax' ? 2 : 4) * (sum - sumOfSquares)) / rows
   if (meanSlope > 2 * (1 - SATURATED_SHARE) + FLAT_SLOPE) return 0
+  const flatSlope = rows < FEW.elements ? FEW.slope : FLAT_SLOPE
   let flat = 0
   for (const value of valuesOf(y) as Iterable<number>) {
     const slope = name === 'Tanh' ? 1 - value * value : 4 * value * (1 - value)
-    if (slope < FLAT_SLOPE && (name !== 'Softmax' || value > 0.5)) flat++
+    if (slope < flatSlope && (name !== 'Softmax' || value > 0.5)) flat++
   }
   return flat / rows
 }

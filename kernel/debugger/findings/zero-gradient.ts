@@ -100,7 +100,7 @@ function described(pass: Pass, { step, contribution, mechanism, share }: Block):
       }
     case 'saturated':
       return {
-        cause: `this ${op} is saturated${share === undefined ? '' : ` in ${percent(share)} of its ${call.op.name === 'Softmax' ? 'rows' : 'elements'}`}: ${inputs}`,
+        cause: `this ${op} is saturated${share === undefined || size === 1 ? '' : ` in ${percent(share)} of its ${call.op.name === 'Softmax' ? 'rows' : 'elements'}`}: ${inputs}`,
         hint: 'Bring its inputs to about ±1: standardise the features and targets, start with smaller weights, normalise before it, or lower the learning rate.',
       }
     case 'normalised':
