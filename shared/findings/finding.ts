@@ -34,6 +34,8 @@ export interface FindingPlace {
   readonly recording: number
   /** The output of the op to blame, or else the variable or tensor. */
   readonly value: number
+  /** The index of its element that shows the fault. */
+  readonly element?: readonly number[]
   /** The backward pass in which the fault showed. */
   readonly pass?: number
   /** Whether the op's result is at fault, or its gradient rule. */

@@ -73,7 +73,13 @@ const finding: z.ZodType<Finding> = siteSchema.extend({
   hint: z.string(),
   step: absentOr(index),
   at: absentOr(
-    z.object({ recording: index, value: index, pass: absentOr(index), direction: z.enum(['forward', 'backward']) }),
+    z.object({
+      recording: index,
+      value: index,
+      element: absentOr(z.array(index)),
+      pass: absentOr(index),
+      direction: z.enum(['forward', 'backward']),
+    }),
   ),
   gap: absentOr(z.object({ source: valueOrNone, target: valueOrNone, from: valueOrNone, to: valueOrNone })),
 })

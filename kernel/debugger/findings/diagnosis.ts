@@ -12,6 +12,8 @@ export interface Diagnosis {
   readonly hint: string
   /** The runtime id of the tensor to select. */
   readonly tensor?: number
+  /** The index of that tensor's element which shows the fault. */
+  readonly element?: readonly number[]
   /** The op's gradient rule is at fault, and not its result. */
   readonly isBackward?: boolean
   /** As in a `FindingGap`, with runtime ids. */

@@ -22,7 +22,8 @@ const FLOAT16_SMALLEST_NORMAL = 2 ** -14
 /** An op is at rest if no more than this share of the arriving gradient pulls it out of its flat part. */
 const PULLING_SHARE = 0.05
 
-export type Mechanism = 'dead' | 'saturated' | 'normalised' | 'clipped' | 'factor' | 'branch' | 'underflow' | 'flat'
+export type Mechanism =
+  'dead' | 'saturated' | 'normalised' | 'clipped' | 'factor' | 'branch' | 'underflow' | 'flat' | 'turning'
 
 export interface Block extends Flow {
   readonly mechanism: Mechanism
@@ -124,6 +125,15 @@ function isNormalisedAway(pass: Pass, { step: { call, cotangents }, contribution
   return min === max && flows.length > 0 && flows.every(({ step }) => ['Sum', 'Mean'].includes(step.call.op.name))
 }
 
+/** A weight that starts at 0 under `abs` or `square` has no slope, although the loss would have it grow. */
+function isAtTurningPoint(pass: Pass, { step: { call, cotangents } }: Flow): boolean {
+  if (call.op.name !== 'Abs' && call.op.name !== 'Square') return false
+  const [x] = call.inputs
+  return (
+    pass.recent.behind(x, REARRANGEMENTS).owner !== undefined && pass.isZero(x) && pass.summaryOf(cotangents[0]).min < 0
+  )
+}
+
 function blockedShare(pass: Pass, flow: Flow): number | undefined {
   const { call } = flow.step
   const { name } = call.op
@@ -147,6 +157,7 @@ export function blockAt(pass: Pass, flow: Flow): Block | undefined {
   const { step, contribution } = flow
   const { name } = step.call.op
   if (isNormalisedAway(pass, flow)) return { ...flow, mechanism: 'normalised' }
+  if (isAtTurningPoint(pass, flow)) return { ...flow, mechanism: 'turning' }
   const isHalf = contribution.raw.dtype === 'float16'
   const mechanism = MECHANISMS.get(name)
   if ((mechanism === undefined && !isHalf) || sizeOf(contribution.raw.dims) === 0) return undefined

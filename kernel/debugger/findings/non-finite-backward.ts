@@ -12,7 +12,7 @@ import { hintFor } from './non-finite-hints.ts'
 import { isElementwise, VIEWS } from './op-families.ts'
 import { append, type Flow, type Pass, type Step } from './pass.ts'
 import { firstBad, isBad, operandsAt, type Spot, spotAt } from './spots.ts'
-import { inElement, mention, number, onLine, siteOf, spoken, listed } from './wording.ts'
+import { indexAt, inElement, mention, number, onLine, siteOf, spoken, listed } from './wording.ts'
 
 /** An element of what a rule gave, although the gradient that arrived for it was finite. */
 interface Birth extends Flow {
@@ -142,6 +142,7 @@ export function nonFiniteBackward(pass: Pass): BackwardDiagnosis[] {
     }
     const { text, hint, isOverflow } = explained(pass, birth)
     const isHalfOverflow = isOverflow && birth.spot.tensor.dtype === 'float16'
-    return { ...common, op: call.op.name, site, message: `${text} ${outcome}`, hint, isHalfOverflow }
+    const element = keepsPositions(birth) ? indexAt(call.outputs[0].dims, birth.spot.position) : undefined
+    return { ...common, op: call.op.name, site, element, message: `${text} ${outcome}`, hint, isHalfOverflow }
   })
 }

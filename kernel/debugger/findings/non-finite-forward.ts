@@ -9,7 +9,7 @@ import { hintFor } from './non-finite-hints.ts'
 import { SOFTMAXES, VIEWS } from './op-families.ts'
 import type { Pass } from './pass.ts'
 import { firstBad, isBad, operandsAt, type Spot, spotAt } from './spots.ts'
-import { capitalized, functionOf, inElement, mention, number, onLine, siteOf, spoken } from './wording.ts'
+import { capitalized, functionOf, indexAt, inElement, mention, number, onLine, siteOf, spoken } from './wording.ts'
 
 /** An element, with the op that gave it. */
 interface Made {
@@ -102,10 +102,11 @@ function isMask(pass: Pass, { tensor, value }: Spot): boolean {
   return !Number.isNaN(value) && zeros + infinities === size
 }
 
-type Verdict = Pick<Diagnosis, 'op' | 'site' | 'message' | 'hint' | 'tensor'>
+type Verdict = Pick<Diagnosis, 'op' | 'site' | 'message' | 'hint' | 'tensor' | 'element'>
 
 function blaming({ call, spot }: Made, message: string, hint: string): Verdict {
-  return { op: call.op.name, site: siteOf(call), tensor: spot.tensor.id, message, hint }
+  const element = indexAt(spot.tensor.dims, spot.position)
+  return { op: call.op.name, site: siteOf(call), tensor: spot.tensor.id, element, message, hint }
 }
 
 function verdictOn(pass: Pass, { spot, call, turn, variable }: Trail, outcome: string): Verdict {
@@ -143,6 +144,7 @@ function verdictOn(pass: Pass, { spot, call, turn, variable }: Trail, outcome: s
   return {
     site,
     tensor: holder.tensor.id,
+    element: indexAt(holder.tensor.dims, holder.position),
     message: `${capitalized(name)} ${held}${count}.${turned(site)} ${outcome}`,
     hint: isInput
       ? 'Look for missing or undefined values in the data, and drop or replace them before any op uses them, as with `tf.where(x.isFinite(), x, 0)`. Multiplying by a mask does not remove them.'

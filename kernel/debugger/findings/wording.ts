@@ -73,11 +73,13 @@ export function uncapitalized(text: string): string {
   return text.replace(/^[A-Z](?=[a-z ])/, (initial) => initial.toLowerCase())
 }
 
+export function indexAt(dims: Shape, position: number): number[] {
+  return stridesOf(dims).map((stride, axis) => Math.floor(position / stride) % dims[axis])
+}
+
 /** As in " in element [2,0]". It is empty for a scalar. */
 export function inElement(dims: Shape, position: number): string {
-  if (dims.length === 0) return ''
-  const index = stridesOf(dims).map((stride, axis) => Math.floor(position / stride) % dims[axis])
-  return ` in element ${formatShape(index)}`
+  return dims.length === 0 ? '' : ` in element ${formatShape(indexAt(dims, position))}`
 }
 
 export function siteOf(made: Frozen | OpCall): number {

@@ -137,6 +137,11 @@ function described(pass: Pass, { step, contribution, mechanism, share }: Block):
         cause: `the gradient underflows float16 at this ${op}: it arrives with an RMS of ${number(pass.rmsOf(cotangents[0]))}, and float16 rounds anything below 3e-8 to 0`,
         hint: 'Scale the loss up before taking the gradient, as in `loss.mul(2 ** 15)`, and divide the float32 gradients by the same. Or use bfloat16, which has the range of float32.',
       }
+    case 'turning':
+      return {
+        cause: `this ${op} has no slope at 0, and ${inputs}`,
+        hint: 'Start the variable away from 0, or keep it positive with `softplus` or `exp`, which have a slope there.',
+      }
     case 'flat':
       return {
         cause: `the gradient rule of this ${op} gives only zeros`,
@@ -178,6 +183,9 @@ export class ZeroGradients {
       const { step, mechanism, share } = block
       const atRest = isAtRest(block)
       if (atRest && isTermOfLoss(pass, step)) return []
+      // A function such as x·sin(x) is simply level at 0, and nothing is being trained.
+      const isCalculus = victims.every(({ owner, size }) => owner === undefined && size === 1)
+      if (isCalculus && mechanism === 'factor' && step.contributions.length > 1) return []
       const isProven =
         mechanism !== 'dead' || share === undefined || !hasManyUnits(step.call) || this.staysDead(step, earlier)
       const root = rootOf(pass, block)

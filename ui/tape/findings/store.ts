@@ -8,6 +8,7 @@ import type { Lighting } from '../../../shared/recording/lighting.ts'
 import type { RunInfo } from '../../../shared/recording/messages.ts'
 import { selectLine } from '../navigation.ts'
 import { current } from '../state/connection.ts'
+import { pickElement } from '../state/picked.ts'
 import { choosePass, useTape } from '../state/store.ts'
 
 export type RunWithFindings = RunInfo & { readonly findings: readonly Finding[] }
@@ -115,5 +116,6 @@ export async function showFinding(finding: Finding): Promise<void> {
   const { history } = useTape.getState().shown!
   const pass = history.recording.passes[at.pass ?? NONE] as History['pass']
   if (pass?.within === NONE && at.pass !== history.passIndex) choosePass(at.pass!)
+  if (at.element !== undefined) pickElement([...at.element])
   useTape.setState({ selected: at.value < history.graph.nodeOf.length ? history.originalOf(at.value) : NONE })
 }

@@ -1,0 +1,6 @@
+const labels = tf.randomUniform([60], 0, 3, 'int32')
+const x = tf.oneHot(labels, 3).mul(20).add(tf.randomNormal([60, 3]))
+const model = tf.sequential({ layers: [tf.layers.dense({ units: 16, activation: 'relu', inputShape: [3] }), tf.layers.dense({ units: 3, activation: 'softmax' })] })
+model.compile({ optimizer: tf.train.adam(0.05), loss: 'categoricalCrossentropy' })
+await model.fit(x, tf.oneHot(labels, 3), { epochs: 30, verbose: 0 })
+await model.fit(x, tf.oneHot(labels, 3), { epochs: 5, verbose: 0 })

@@ -1,0 +1,5 @@
+const w = tf.variable(tf.randomNormal([3], 0, 0.1))
+const states = tf.unstack(tf.randomNormal([200, 3]))
+const discount = tf.scalar(0.9)
+const sgd = tf.train.sgd(0.01)
+for (let step = 0; step < 3; step++) sgd.minimize(() => states.reduce((later, state) => later.mul(discount).add(state.mul(w).sum().tanh()), tf.scalar(0)).neg())

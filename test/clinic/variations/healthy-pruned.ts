@@ -1,0 +1,5 @@
+const w = tf.variable(tf.randomNormal([20, 20]))
+const kept = tf.randomUniform([20, 20]).less(0.02).cast('float32')
+const x = tf.randomNormal([16, 20])
+const adam = tf.train.adam(0.02)
+for (let step = 0; step < 12; step++) adam.minimize(() => x.matMul(w.mul(kept)).relu().sub(x.abs()).square().mean())

@@ -1,0 +1,5 @@
+for (const at of [-5, -1, 0, 2, 4]) tf.grad((x) => x.tanh())(tf.scalar(at))
+for (const at of [-2, 2]) tf.grad((x) => x.relu())(tf.scalar(at))
+tf.grad((x) => x.sigmoid())(tf.scalar(6))
+tf.grad((x) => x.clipByValue(0, 1).sum())(tf.tensor([-1, 0.5, 2]))
+tf.grads((a, b) => tf.maximum(a, b))([tf.scalar(3), tf.scalar(1)])

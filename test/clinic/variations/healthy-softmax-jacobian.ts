@@ -1,0 +1,5 @@
+const x = tf.variable(tf.tensor([1, 2, 3]))
+const tape = new tf.GradientTape({ persistent: true })
+const y = tape.record(() => x.softmax())
+tape.jacobian(y, x)
+tf.hessian((x) => x.logSumExp())(x)

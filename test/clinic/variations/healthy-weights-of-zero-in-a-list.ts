@@ -1,0 +1,5 @@
+const w = tf.variable(tf.zeros([4, 3]))
+const b = tf.variable(tf.zeros([3]))
+const x = tf.randomNormal([30, 4])
+const tape = new tf.GradientTape()
+tape.gradient(tape.record(() => tf.losses.softmaxCrossEntropy(tf.oneHot(x.at(':, :3').argMax(1), 3), x.matMul(w).add(b)).add(w.abs().sum().mul(0.01))), [w, b])
