@@ -4,9 +4,10 @@
 # that fuses a multiply and an add in one copy of a loop and not in another makes results depend on position.
 {
   'variables': {
-    'sanitize%': 0,
+    # The value of -fsanitize, or 'none'.
+    'sanitize%': 'none',
     'common_flags': ['-std=c++17', '-fvisibility=hidden', '-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math'],
-    'sanitizer_flags': ['-fsanitize=address,undefined,float-cast-overflow', '-fno-sanitize-recover=all'],
+    'sanitizer_flags': ['-fsanitize=<(sanitize)', '-fno-sanitize-recover=all'],
   },
   'targets': [{
     'target_name': 'tapescope',
@@ -62,7 +63,7 @@
 
     'conditions': [
       ['OS=="win"', {'defines!': ['_HAS_EXCEPTIONS=0'], 'defines': ['NOMINMAX']}],
-      ['sanitize==1', {
+      ['sanitize!="none"', {
         'cflags_cc': ['<@(sanitizer_flags)', '-O1', '-g1'],
         'ldflags': ['<@(sanitizer_flags)'],
         'xcode_settings': {
@@ -70,6 +71,8 @@
           'OTHER_LDFLAGS': ['<@(sanitizer_flags)'],
         },
       }],
+      # GCC 12 crashes on the vector code at -O1 with this sanitizer.
+      ['sanitize=="thread"', {'cflags_cc': ['-Og']}],
     ],
   }],
 }

@@ -1,4 +1,5 @@
-// Builds the addon: node native/compile.js TARGET.node [--sanitize] [--tensorflow]
+// Builds the addon: node native/compile.js TARGET.node [--sanitize LIST] [--tensorflow]
+// LIST is the value of the compiler's -fsanitize.
 // With --tensorflow it builds tensorflow/ instead: that folder's addon, and beside it the program TARGET-host.
 import { spawn, spawnSync } from 'node:child_process'
 import { copyFileSync, cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from 'node:fs'
@@ -66,13 +67,13 @@ function explain(log) {
 
 /**
  * @param {string} folder A copy of the sources.
- * @param {boolean} sanitize
+ * @param {string} sanitize
  */
 async function runNodeGyp(folder, sanitize) {
   const total = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.cc')).length
   const options = ['--loglevel=error', `--jobs=${availableParallelism()}`, ...localHeaders()]
   const script = require.resolve('node-gyp/bin/node-gyp.js')
-  const child = spawn(process.execPath, [script, 'rebuild', ...options, '--', `-Dsanitize=${Number(sanitize)}`], {
+  const child = spawn(process.execPath, [script, 'rebuild', ...options, '--', `-Dsanitize=${sanitize}`], {
     cwd: folder,
     stdio: ['ignore', 'pipe', 'pipe'],
   })
@@ -109,9 +110,9 @@ function install(built, target) {
 
 /**
  * @param {string} target
- * @param {{ sanitize?: boolean, tensorflow?: boolean }} options
+ * @param {{ sanitize?: string, tensorflow?: boolean }} options
  */
-async function compile(target, { sanitize = false, tensorflow = false }) {
+async function compile(target, { sanitize = 'none', tensorflow = false }) {
   checkTools()
   mkdirSync(dirname(target), { recursive: true })
   const started = Date.now()
@@ -141,10 +142,11 @@ async function compile(target, { sanitize = false, tensorflow = false }) {
 
 try {
   const { values, positionals } = parseArgs({
-    options: { sanitize: { type: 'boolean' }, tensorflow: { type: 'boolean' } },
+    options: { sanitize: { type: 'string' }, tensorflow: { type: 'boolean' } },
     allowPositionals: true,
   })
-  if (positionals.length !== 1) throw new Error('Usage: node native/compile.js TARGET.node [--sanitize] [--tensorflow]')
+  if (positionals.length !== 1)
+    throw new Error('Usage: node native/compile.js TARGET.node [--sanitize LIST] [--tensorflow]')
   await compile(resolve(positionals[0]), values)
 } catch (error) {
   process.stderr.write(`${error instanceof Error ? error.message : String(error)}\n`)
