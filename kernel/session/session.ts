@@ -7,7 +7,9 @@ import * as tf from '../api/index.ts'
 import { FlightRecorder } from '../debugger/index.ts'
 import { abandonScopes, onScopesAbandoned } from '../runtime/abandon.ts'
 import { unobserved } from '../runtime/dispatch.ts'
+import { TapescopeError } from '../runtime/errors.ts'
 import { hooks } from '../runtime/hooks.ts'
+import { queuedWork } from '../runtime/runner.ts'
 import { CellScope } from './cell-scope.ts'
 import { Displays } from './display/displays.ts'
 import { ErrorReporter, labelOfPath, type UserSource } from './error-report.ts'
@@ -20,6 +22,7 @@ import { positionMapper } from './transform/positions.ts'
 
 /** Enough to reach the user's line from deep inside a package. */
 const STACK_DEPTH = 50
+const STOPPED_WAITING = 'The run was stopped while it waited.'
 const QUIET_TICKS = 4
 
 /** How a front door (the server's kernel, or the command line) connects to a session. */
@@ -159,19 +162,25 @@ export class Session implements ProbeHost {
     this.recorder.beginRun({ source, label })
     if (slider) this.recorder.forgetRepeats()
     else this.recorder.noteSource(source, label, code)
-    try {
-      await new Promise<void>((resolve, reject) => {
-        // A turn later, so that code which is running throws first, and the error has its line.
-        run.abandon = () =>
-          setImmediate(() => reject(run.forcedStop ?? new Interrupted('The run was stopped while it waited.')))
-        // On a stack of its own, so that this function outlives a stop by force.
-        queueMicrotask(() => void this.runs.run(run, evaluate).then(resolve, reject))
-      })
-    } catch (error) {
-      const { output, frames } = this.errors.report(error, cell)
-      emitOutput(output)
-      failure = { errorLine: frames.find((frame) => frame.source === cell)?.position.line }
+    const attempt = async (body: () => Promise<void>): Promise<void> => {
+      try {
+        await new Promise<void>((resolve, reject) => {
+          // A turn later, so that code which is running throws first, and the error has its line.
+          run.abandon = () => setImmediate(() => reject(run.forcedStop ?? new Interrupted(STOPPED_WAITING)))
+          // On a stack of its own, so that this function outlives a stop by force.
+          queueMicrotask(() => void this.runs.run(run, body).then(resolve, reject))
+        })
+      } catch (error) {
+        // An interrupt drops queued ops, and an awaited read of one hears of that first.
+        const isDropped = run.isInterrupted && error instanceof TapescopeError && error.code === 'CANCELLED'
+        const { output, frames } = this.errors.report(isDropped ? new Interrupted(STOPPED_WAITING) : error, cell)
+        emitOutput(output)
+        failure ??= { errorLine: frames.find((frame) => frame.source === cell)?.position.line }
+      }
     }
+    await attempt(evaluate)
+    // The recorder is about to read what the run queued. Until the run has ended, that wait can be interrupted.
+    if (!run.isInterrupted) await attempt(async () => queuedWork.finish?.(false))
     run.abandon = undefined
     move?.call.end()
     this.recorder.endRun()
@@ -246,6 +255,7 @@ export class Session implements ProbeHost {
 
   /** Stops the run in progress, and also the callback of an earlier one if that is what holds the thread. */
   interrupt(): void {
+    queuedWork.abandon?.()
     const running = this.runs.getStore()
     if (running !== undefined) running.isInterrupted = true
     if (this.paused !== undefined) this.paused.isInterrupted = true
