@@ -3,6 +3,7 @@ import { formatShape, sameShape } from '../../../shared/shape.ts'
 import { isRecord } from '../../autodiff/structure.ts'
 import { badState, describeValue, invalid, type TapescopeError } from '../../runtime/errors.ts'
 import { withObservers } from '../../runtime/observers.ts'
+import { onDevice } from '../../runtime/placement.ts'
 import { drawingWeights } from '../../runtime/random.ts'
 import { scope } from '../../runtime/scope.ts'
 import { assertTensor, Tensor, typeOf } from '../../runtime/tensor.ts'
@@ -197,7 +198,10 @@ export abstract class Layer {
   /** The values that the weights have now. Later training does not change them. */
   getWeights(trainableOnly: boolean = false): Tensor[] {
     const weights = trainableOnly ? this.trainableWeights : this.weights
-    return withObservers([], () => weights.map((weight) => clone(weight)))
+    // Parallel weights are out of reach anywhere but on their own device.
+    const copy = (weight: Tensor): Tensor =>
+      weight.home.spread ? onDevice(weight.home, () => clone(weight)) : clone(weight)
+    return withObservers([], () => weights.map(copy))
   }
 
   /** Assigns every weight, in the order of `getWeights()`. If any value does not fit, nothing changes. */

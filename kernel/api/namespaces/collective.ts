@@ -10,15 +10,18 @@ import {
 } from '../../devices/parallel/collectives.ts'
 import { ParallelEngine } from '../../devices/parallel/parallel-engine.ts'
 import { apply } from '../../runtime/dispatch.ts'
+import { hooks } from '../../runtime/hooks.ts'
 import type { Attrs, Op } from '../../runtime/op.ts'
 import { currentPlacement, onDevice } from '../../runtime/placement.ts'
 import type { AnyRank, Rank } from '../../runtime/rank.ts'
 import { assertTensor, type Tensor, typeOf } from '../../runtime/tensor.ts'
 import { badArgument, badCall } from '../arguments.ts'
 
-function engineOf(caller: string, x: Tensor): ParallelEngine {
+/** In a traced function that is not known until a call, and the op checks then. */
+function countComponents(caller: string, x: Tensor): number {
   assertTensor(x, `The first argument of ${caller}`)
-  if (x.home instanceof ParallelEngine) return x.home
+  if (x.home instanceof ParallelEngine) return x.home.components.length
+  if (hooks.tracer !== undefined) return Infinity
   const place = shortDeviceName(x.device)
   throw badCall(caller, `takes a parallel tensor, but this ${typeOf(x)} is on ${place}. Make one with parallel.pack.`)
 }
@@ -30,7 +33,7 @@ function run<A extends Attrs>(op: Op<A>, x: Tensor, attrs: A): Tensor {
 
 /** Gives every component the sum, mean, maximum or minimum of them all. The mean of integers is rounded down. */
 export function allReduce<R extends Rank = AnyRank>(x: Tensor<R>, reduction: Reduction = 'sum'): Tensor<R> {
-  engineOf('collective.allReduce', x)
+  countComponents('collective.allReduce', x)
   if (!REDUCTIONS.includes(reduction)) {
     throw badArgument('collective.allReduce', 'the reduction', "'sum', 'mean', 'max' or 'min'", reduction)
   }
@@ -39,7 +42,7 @@ export function allReduce<R extends Rank = AnyRank>(x: Tensor<R>, reduction: Red
 
 /** Gives every component all of them, joined along an axis. Scalars make a vector. */
 export function allGather(x: Tensor, axis: number = 0): Tensor {
-  engineOf('collective.allGather', x)
+  countComponents('collective.allGather', x)
   const rank = Math.max(1, x.rank)
   if (!Number.isInteger(axis) || axis < -rank || axis >= rank) {
     throw badArgument('collective.allGather', 'the axis', `an integer from ${-rank} to ${rank - 1}`, axis)
@@ -49,9 +52,10 @@ export function allGather(x: Tensor, axis: number = 0): Tensor {
 
 /** Gives every component the value of the one at position `source`. */
 export function broadcast<R extends Rank = AnyRank>(x: Tensor<R>, source: number = 0): Tensor<R> {
-  const { length } = engineOf('collective.broadcast', x).components
+  const length = countComponents('collective.broadcast', x)
   if (!Number.isInteger(source) || source < 0 || source >= length) {
-    throw badArgument('collective.broadcast', 'the source', `a component's position, from 0 to ${length - 1}`, source)
+    const range = length < Infinity ? `from 0 to ${length - 1}` : 'from 0'
+    throw badArgument('collective.broadcast', 'the source', `a component's position, ${range}`, source)
   }
   return run(CollectiveBroadcast, x, { source })
 }

@@ -1,4 +1,5 @@
 /** The only ops that mix the components of a parallel tensor. Their gradients are those of the sum over components. */
+import { shortDeviceName } from '../../../shared/device-name.ts'
 import { isFloat } from '../../../shared/dtype.ts'
 import { formatShape, sameShape, type Shape } from '../../../shared/shape.ts'
 import { add, call, cast, div, mul, reshape, slice, zerosLike } from '../../ops/algebra.ts'
@@ -16,7 +17,7 @@ import { prepareOp } from '../../runtime/registry.ts'
 import { settledContents } from '../../runtime/runner.ts'
 import { Tensor } from '../../runtime/tensor.ts'
 import { componentOf } from './packing.ts'
-import { type ParallelEngine, spanningOps } from './parallel-engine.ts'
+import { ParallelEngine, spanningOps } from './parallel-engine.ts'
 import { parallelTensor } from './parallel-handle.ts'
 
 export const REDUCTIONS = ['sum', 'mean', 'max', 'min'] as const
@@ -24,8 +25,16 @@ export const REDUCTIONS = ['sum', 'mean', 'max', 'min'] as const
 /** How `tf.collective.allReduce` combines the components. */
 export type Reduction = (typeof REDUCTIONS)[number]
 
+/** Only now is it known where a tensor of a traced function lies. */
+function engineOf(x: Tensor): ParallelEngine {
+  if (x.home instanceof ParallelEngine) return x.home
+  throw invalid(
+    `it takes a parallel tensor, but this one is on ${shortDeviceName(x.device)}. Make one with parallel.pack.`,
+  )
+}
+
 function partsOf(x: Tensor): Tensor[] {
-  return (x.home as ParallelEngine).components.map((device, index) => componentOf(x, index, device))
+  return engineOf(x).components.map((device, index) => componentOf(x, index, device))
 }
 
 /** Threads of the native engine read each other's memory. Other devices need a copy. */
@@ -65,7 +74,7 @@ function checkShapes(exchange: Collective, parts: readonly Tensor[]): void {
 }
 
 function exchanged(x: Tensor, exchange: Collective): Tensor[] {
-  const engine = x.home as ParallelEngine
+  const engine = engineOf(x)
   const { components, threads } = engine
   threads.join()
   const parts = partsOf(x)
@@ -76,7 +85,19 @@ function exchanged(x: Tensor, exchange: Collective): Tensor[] {
   return [parallelTensor(results, engine)]
 }
 
-const ONE_TO_ONE = { inputs: { input: 'T' }, outputs: { output: 'T' }, shape: () => [] }
+/** Sums over the components, and gives each what `share` makes of the sum. */
+function fromSum(x: Tensor, share: (total: Tensor, index: number) => Tensor): Tensor[] {
+  const engine = engineOf(x)
+  const totals = partsOf(exchanged(x, { kind: 'allReduce', reduction: 'sum' })[0])
+  return [
+    parallelTensor(
+      engine.threads.each((_, index) => share(totals[index], index)),
+      engine,
+    ),
+  ]
+}
+
+const ONE_TO_ONE = { inputs: { input: 'T' }, outputs: { output: 'T' }, shape: ([x]: readonly Tensor[]) => [x.dims] }
 
 function sumOverComponents(x: Tensor): Tensor {
   return apply(CollectiveReduce, [x], { reduction: 'sum' })
@@ -115,18 +136,11 @@ export const CollectiveReduce: Op<{ reduction: Reduction }> = prepareOp<{ reduct
 export const CollectiveGather: Op<{ axis: number }> = prepareOp<{ axis: number }>({
   name: 'CollectiveGather',
   ...ONE_TO_ONE,
+  // The size of the result depends on the device, which a trace does not know.
+  hasShapeRule: false,
   attrs: { axis: { type: 'int' } },
   kernel: { compute: ([x], { axis }) => exchanged(x, { kind: 'allGather', axis }) },
-  vjp: {
-    input(g, { inputs: [x], attrs: { axis } }) {
-      const shapes = partsOf(x).map(({ dims }) => (dims.length === 0 ? [1] : dims))
-      return x.home.spread!.perComponent([sumOverComponents(g)], ([total], _, index) => {
-        const before = shapes.slice(0, index).reduce((sum, dims) => sum + dims[axis], 0)
-        const own = slice(total!, shapes[index].map(() => 0).with(axis, before), shapes[index])
-        return [x.dims.length === 0 ? reshape(own, []) : own]
-      })[0]
-    },
-  },
+  vjp: { input: (g, { inputs: [x], attrs }) => apply(CollectiveReduceScatter, [g, x], attrs) },
   jvp: 'linear',
   formula: linearFormula(
     tex`\operatorname{allGather}(#0)`,
@@ -134,17 +148,44 @@ export const CollectiveGather: Op<{ axis: number }> = prepareOp<{ axis: number }
   ),
 })
 
+/** The transpose of a gather: each component gets the part of the sum that its `like` would take up. */
+const CollectiveReduceScatter: Op<{ axis: number }> = prepareOp<{ axis: number }>({
+  name: 'CollectiveReduceScatter',
+  inputs: { input: 'T', like: 'T' },
+  outputs: { output: 'T' },
+  attrs: { axis: { type: 'int' } },
+  shape: ([, like]) => [like.dims],
+  kernel: {
+    compute([x, like], { axis }) {
+      const shapes = partsOf(like).map(({ dims }) => dims)
+      const sizes = shapes.map((dims) => (dims.length === 0 ? [1] : dims))
+      return fromSum(x, (total, index) => {
+        const before = sizes.slice(0, index).reduce((sum, dims) => sum + dims[axis], 0)
+        return reshape(slice(total, sizes[index].map(() => 0).with(axis, before), sizes[index]), shapes[index])
+      })
+    },
+  },
+  vjp: { input: (g, { attrs }) => apply(CollectiveGather, [g], attrs) },
+  jvp: 'linear',
+  formula: linearFormula(
+    tex`\text{this component's part of } \operatorname{allReduce}(#0)`,
+    tex`\operatorname{allGather}(#g)`,
+  ),
+})
+
 export const CollectiveBroadcast: Op<{ source: number }> = prepareOp<{ source: number }>({
   name: 'CollectiveBroadcast',
   ...ONE_TO_ONE,
   attrs: { source: { type: 'int' } },
-  kernel: { compute: ([x], { source }) => exchanged(x, { kind: 'broadcast', source }) },
-  vjp: {
-    input: (g, { device, attrs: { source } }) =>
-      device.spread!.perComponent([sumOverComponents(g)], ([total], _, index) => [
-        index === source ? total : zerosLike(total!),
-      ])[0],
+  kernel: {
+    compute([x], { source }) {
+      const { length } = engineOf(x).components
+      if (source >= length)
+        throw invalid(`the source must be a component's position, from 0 to ${length - 1}, but is ${source}.`)
+      return exchanged(x, { kind: 'broadcast', source })
+    },
   },
+  vjp: { input: (g, { attrs }) => apply(CollectiveReduceTo, [g], { target: attrs.source }) },
   jvp: 'linear',
   formula: linearFormula(
     tex`\operatorname{broadcast}(#0)`,
@@ -152,4 +193,26 @@ export const CollectiveBroadcast: Op<{ source: number }> = prepareOp<{ source: n
   ),
 })
 
-for (const op of [CollectiveReduce, CollectiveGather, CollectiveBroadcast]) spanningOps.add(op)
+/** The transpose of a broadcast: one component gets the sum, and the others zeros. */
+const CollectiveReduceTo: Op<{ target: number }> = prepareOp<{ target: number }>({
+  name: 'CollectiveReduceTo',
+  ...ONE_TO_ONE,
+  attrs: { target: { type: 'int' } },
+  kernel: { compute: ([x], { target }) => fromSum(x, (total, index) => (index === target ? total : zerosLike(total))) },
+  vjp: { input: (g, { attrs }) => apply(CollectiveBroadcast, [g], { source: attrs.target }) },
+  jvp: 'linear',
+  formula: linearFormula(
+    tex`\operatorname{allReduce}(#0) \text{ on the target, else } 0`,
+    tex`\operatorname{broadcast}(#g)`,
+  ),
+})
+
+for (const op of [
+  CollectiveReduce,
+  CollectiveGather,
+  CollectiveReduceScatter,
+  CollectiveBroadcast,
+  CollectiveReduceTo,
+]) {
+  spanningOps.add(op)
+}

@@ -1,12 +1,15 @@
 /** The ops that move tensors onto and off a parallel device. Each is the other's gradient. */
+import { shortDeviceName } from '../../../shared/device-name.ts'
 import { Reason } from '../../../shared/recording/placement.ts'
 import { zerosLike } from '../../ops/algebra.ts'
 import { linearFormula, tex } from '../../ops/signatures.ts'
 import type { Device } from '../../runtime/device.ts'
 import { apply, copyTo, dispatch } from '../../runtime/dispatch.ts'
+import { invalid } from '../../runtime/errors.ts'
 import { isHandle } from '../../runtime/handle.ts'
-import type { Op } from '../../runtime/op.ts'
-import { currentDevice, onDevice } from '../../runtime/placement.ts'
+import { hooks } from '../../runtime/hooks.ts'
+import type { Op, OpCall } from '../../runtime/op.ts'
+import { currentDevice, deviceNamed, onDevice } from '../../runtime/placement.ts'
 import { prepareOp } from '../../runtime/registry.ts'
 import { Tensor, viewOf } from '../../runtime/tensor.ts'
 import { parallelTensor } from './parallel-handle.ts'
@@ -31,16 +34,24 @@ export function zerosBeside(tensor: Tensor): Tensor {
 /** Tensors that are not yet on their components are copied there. One made in the scope gives its own component. */
 export function pack(device: Spanning, tensors: readonly Tensor[], reason: Reason = Reason.Request): Tensor {
   const placed = tensors.map((tensor, index) => {
-    if (tensor.home === device) return unpack(tensor, reason)[index]
+    if (tensor.home.name === device.name) return unpack(device, tensor, reason)[index]
     const component = device.components[index]
     return tensor.home === component ? tensor : copyTo(component, tensor, reason)
   })
   return onDevice(device, () => apply(ParallelPack, placed), reason)
 }
 
-export function unpack(tensor: Tensor, reason: Reason = Reason.Request): Tensor[] {
-  const N = (tensor.home as Spanning).components.length
-  return onDevice(tensor.home, () => dispatch(ParallelUnpack, [tensor], { N }), reason)
+export function unpack(device: Spanning, tensor: Tensor, reason: Reason = Reason.Request): Tensor[] {
+  const { components } = device
+  const parts = onDevice(device, () => dispatch(ParallelUnpack, [tensor], { N: components.length }), reason)
+  // A trace takes an op's results to lie where it ran.
+  if (hooks.tracer !== undefined) parts.forEach((part, index) => Object.assign(part, { home: components[index] }))
+  return parts
+}
+
+/** A call in a trace has only the name of its device. */
+function deviceOf({ device }: OpCall): Spanning {
+  return (device.spread === undefined ? deviceNamed(device.name) : device) as Spanning
 }
 
 export const ParallelPack: Op = prepareOp({
@@ -48,6 +59,7 @@ export const ParallelPack: Op = prepareOp({
   inputs: { components: { type: 'T', count: 'N' } },
   outputs: { output: 'T' },
   shape: () => [],
+  hasShapeRule: false,
   kernel: {
     compute: (components) => [
       parallelTensor(
@@ -56,11 +68,11 @@ export const ParallelPack: Op = prepareOp({
       ),
     ],
   },
-  vjp: ([g]) => unpack(g, Reason.Gradient),
-  jvp: (tangents, { inputs, device }) => [
+  vjp: ([g], call) => unpack(deviceOf(call), g, Reason.Gradient),
+  jvp: (tangents, call) => [
     pack(
-      device as Spanning,
-      tangents.map((tangent, index) => tangent ?? zerosBeside(inputs[index])),
+      deviceOf(call),
+      tangents.map((tangent, index) => tangent ?? zerosBeside(call.inputs[index])),
       Reason.Gradient,
     ),
   ],
@@ -72,11 +84,15 @@ export const ParallelUnpack: Op<{ N: number }> = prepareOp<{ N: number }>({
   inputs: { input: 'T' },
   outputs: { components: { type: 'T', count: 'N' } },
   attrs: { N: { type: 'int' } },
-  shape: () => [],
+  shape: ([x], { N }) => Array.from({ length: N }, () => x.dims),
   kernel: {
-    compute: ([x]) => (x.home as Spanning).components.map((device, index) => viewOf(componentOf(x, index, device))),
+    compute([x]) {
+      const [wanted, found] = [currentDevice(), x.home].map(({ name }) => shortDeviceName(name))
+      if (wanted !== found) throw invalid(`it takes a tensor on ${wanted}, but this one is on ${found}.`)
+      return (x.home as Spanning).components.map((device, index) => viewOf(componentOf(x, index, device)))
+    },
   },
-  vjp: (cotangents, { device }) => [pack(device as Spanning, cotangents, Reason.Gradient)],
-  jvp: ([tangent]) => unpack(tangent!, Reason.Gradient),
+  vjp: (cotangents, call) => [pack(deviceOf(call), cotangents, Reason.Gradient)],
+  jvp: ([tangent], call) => unpack(deviceOf(call), tangent!, Reason.Gradient),
   formula: linearFormula(tex`\operatorname{component}(#0)`, tex`\langle #g, \dots \rangle`),
 })

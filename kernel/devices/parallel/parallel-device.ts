@@ -1,6 +1,7 @@
 import { shortDeviceName } from '../../../shared/device-name.ts'
 import { addDevice, removeDevice } from '../../runtime/device-list.ts'
 import { describeValue, invalid } from '../../runtime/errors.ts'
+import { hooks } from '../../runtime/hooks.ts'
 import { literal } from '../../runtime/leaves.ts'
 import { deviceNamed, onDevice } from '../../runtime/placement.ts'
 import type { AnyRank, Rank } from '../../runtime/rank.ts'
@@ -59,7 +60,7 @@ export class ParallelDevice {
   /** The tensor that each component holds. Gradients pass through. */
   unpack<R extends Rank = AnyRank>(tensor: Tensor<R>): Tensor<R>[] {
     assertTensor(tensor, 'What is unpacked')
-    if (tensor.home === this.engine) return unpack(tensor)
+    if (tensor.home === this.engine || hooks.tracer !== undefined) return unpack(this.engine, tensor)
     const [wanted, found] = [shortDeviceName(this.name), shortDeviceName(tensor.device)]
     throw invalid(`unpack takes a tensor on ${wanted}, but this ${typeOf(tensor)} is on ${found}.`)
   }

@@ -89,7 +89,9 @@ export class ParallelEngine implements Spanning, Spread {
   }
 
   perComponent(tensors: readonly (Tensor | null)[], body: Parameters<Spread['perComponent']>[1]): (Tensor | null)[] {
-    const unpacked = tensors.map((tensor) => (tensor?.home === this ? unpack(tensor, Reason.Gradient) : undefined))
+    const unpacked = tensors.map((tensor) =>
+      tensor?.home === this ? unpack(this, tensor, Reason.Gradient) : undefined,
+    )
     const results = this.components.map((device, index) => {
       const parts = tensors.map((tensor, position) => unpacked[position]?.[index] ?? tensor)
       return onDevice(device, () => body(parts, device, index), Reason.Gradient)
@@ -107,7 +109,7 @@ export class ParallelEngine implements Spanning, Spread {
   }
 
   sumOn(device: Device, tensor: Tensor): Tensor {
-    const parts = unpack(tensor, Reason.Gradient).map((part) => copyTo(device, part, Reason.Gradient))
+    const parts = unpack(this, tensor, Reason.Gradient).map((part) => copyTo(device, part, Reason.Gradient))
     return onDevice(device, () => parts.reduce((total, part) => add(total, part)), Reason.Gradient)
   }
 
