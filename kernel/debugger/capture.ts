@@ -1,4 +1,5 @@
 import { Origin } from '../../shared/recording/format.ts'
+import { Reason } from '../../shared/recording/placement.ts'
 import type { Contents } from '../runtime/handle.ts'
 import type {
   Contribution,
@@ -108,6 +109,8 @@ export class Capture implements Recorder {
     }
     if (this.bytesUntilCheck <= 0) this.check()
     if (!this.segment.isTruncated) this.segment.ops++
+    const { copies } = this.run
+    if (call.reason === Reason.ImplicitCopy || copies.waiting.length > 0) copies.note(call)
     this.append(call, bytes)
   }
 

@@ -1,4 +1,5 @@
 import type { Finding } from '../../shared/findings/finding.ts'
+import { ImplicitCopies } from './findings/device-copies.ts'
 import type { Segment } from './segment.ts'
 import type { StepLog } from './step-log.ts'
 
@@ -17,6 +18,7 @@ export class Run {
   readonly source: string
   readonly label: string
   readonly history: StepLog
+  readonly copies: ImplicitCopies = new ImplicitCopies()
   isRunning: boolean = true
   /** Oldest first. */
   segments: Segment[] = []

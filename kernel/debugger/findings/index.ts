@@ -11,8 +11,8 @@ import type { Examiner } from './examiner.ts'
 import { isSilenced } from './silencing.ts'
 import { onLine, uncapitalized } from './wording.ts'
 
-/** Detectors that need no backward pass. Each looks at the kept recordings of a run, when it ends and now and then before. */
-const RUN_DETECTORS: readonly ((run: Run) => Diagnosis[])[] = []
+/** Detectors that need no backward pass. Each looks at a whole run, when it ends and now and then before. */
+const RUN_DETECTORS: readonly ((run: Run) => Diagnosis[])[] = [(run) => run.copies.diagnoses()]
 
 const MAX_FINDINGS = 50
 const RUN_DETECTOR_INTERVAL_MS = 5000
