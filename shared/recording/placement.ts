@@ -68,7 +68,7 @@ export function explainPlacement(recording: Recording, op: number): string | und
 }
 
 /** For each parallel value, the values that are its components, in order. */
-export function componentsByValue({ components }: Recording): Map<number, number[]> {
+export function componentsByValue({ components }: Pick<Recording, 'components'>): Map<number, number[]> {
   const byValue = new Map<number, number[]>()
   components?.value.forEach((value, row) => {
     if (!byValue.has(value)) byValue.set(value, [])

@@ -1,5 +1,7 @@
 import type { SelectedNode } from '../../../shared/breakpoints/messages.ts'
 import { NONE, Origin } from '../../../shared/recording/format.ts'
+import { componentsByValue } from '../../../shared/recording/placement.ts'
+import { parallelTensor } from '../../devices/parallel/parallel-handle.ts'
 import { deviceNamed } from '../../runtime/placement.ts'
 import { inputOf, type OpCall } from '../../runtime/op.ts'
 import { Tensor } from '../../runtime/tensor.ts'
@@ -40,7 +42,12 @@ export function recordedTensor(segment: Segment, row: number, id: number): Tenso
   const operand = values.operand(row)
   if (operand === undefined) return undefined
   const device = deviceNamed(values.strings.rows[values.table.get(row, 'device')])
-  const tensor = new Tensor(operand.dims, operand.dtype, operand.storage, device)
+  const rows = device.spread && componentsByValue({ components: values.buildComponents() }).get(row)
+  const parts = rows?.map((part) => recordedTensor(segment, part, values.build().tensor[part]))
+  if (parts?.includes(undefined)) return undefined
+  const tensor = parts
+    ? parallelTensor(parts as Tensor[], device)
+    : new Tensor(operand.dims, operand.dtype, operand.storage, device)
   // With the original's id, whatever is computed from it can be traced back to the recording.
   tensor.id = id
   const name = values.nameOf(row)

@@ -4,6 +4,7 @@ import type { Contribution } from '../../runtime/hooks.ts'
 import type { OpCall } from '../../runtime/op.ts'
 import { gradientKey } from '../differentiate.ts'
 import type { Entry, Frozen } from '../journal.ts'
+import { PARALLEL_OBSTACLE } from '../rerunning.ts'
 import type { Segment } from '../segment.ts'
 
 /** An op to run, or with no `call`, outputs that are the inputs themselves: an assignment, or a function's results. */
@@ -152,6 +153,8 @@ export function programOf(segment: Segment, pass: number | undefined): Program {
   ].filter((id) => id <= last)
   const makers = makersIn(journal)
   const forward = instructionsFor(makers, roots)
+
+  if (forward.some(({ call }) => call?.device.spread !== undefined)) throw new Error(PARALLEL_OBSTACLE)
 
   const tensors = new Map<number, Frozen>()
   const note = (tensor: Frozen): unknown => tensors.set(tensor.id, tensor)

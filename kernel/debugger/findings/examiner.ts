@@ -1,5 +1,6 @@
 // Hears of every backward pass of a run, and has a thinning sample of them examined.
 import { NONE } from '../../../shared/recording/format.ts'
+import { isHandle } from '../../runtime/handle.ts'
 import type { GradientMismatch, GradientRequest } from '../../runtime/hooks.ts'
 import type { Tensor } from '../../runtime/tensor.ts'
 import type { Archive } from '../archive.ts'
@@ -14,6 +15,7 @@ import { Loop } from './loop.ts'
 import { nonFiniteBackward } from './non-finite-backward.ts'
 import { nonFiniteForward } from './non-finite-forward.ts'
 import { explainNulls, NullGradients } from './null-gradients.ts'
+import { componentToExamine, projectingOnto } from './one-component.ts'
 import { Pass } from './pass.ts'
 import { probabilitiesAsLogits } from './probabilities-as-logits.ts'
 import { firstBad } from './spots.ts'
@@ -118,6 +120,7 @@ export class Examiner {
 
   private judge(ended: EndedPass): void {
     const { request, gradients, sizes, segment, site } = ended
+    if ([...request.targets, ...gradients].some(isUncomputed)) return
     const loop = this.loopOf(ended)
     loop.note(sizes)
     let pass: Pass | undefined
@@ -211,7 +214,7 @@ export class Examiner {
     return [...this.lines.values()].flatMap(({ loops }) => [...loops.values()])
   }
 
-  private layOut({ request, gradients, segment, start, site, folded }: EndedPass): Pass {
+  private layOut({ request, gradients, sizes, segment, start, site, folded }: EndedPass): Pass {
     const { journal } = segment
     const first = journal.length - (segment.entries - start)
     // A lineage only repeats the entries of other recordings.
@@ -225,7 +228,14 @@ export class Examiner {
       const whole = folded.fold.pass(folded.index, journal)
       return new Pass(whole.request, whole.gradients, { site, journal: whole.journal, start: whole.start, earlier })
     }
-    return new Pass(request, gradients, { site, journal, start: first < 0 ? journal.length : first, earlier })
+    const component = componentToExamine(journal, sizes.isWrong)
+    const shown = component === undefined ? <T>(it: T): T => it : projectingOnto(component)
+    return new Pass(shown(request), shown(gradients), {
+      site,
+      journal: shown(journal),
+      start: first < 0 ? journal.length : first,
+      earlier: () => shown(earlier()),
+    })
   }
 
   private sightingOf({ request, segment, step, site, row }: EndedPass, pass: number): Sighting {
@@ -252,6 +262,13 @@ export class Examiner {
       process.emitWarning(`A gradient could not be examined for findings: ${String((error as Error).stack ?? error)}`)
     this.hasFailed = true
   }
+}
+
+/** An executor failed before it, or waits for a promise. Reading it would throw, and tell the program too early. */
+function isUncomputed(tensor: Tensor | null): boolean {
+  if (tensor === null || !isHandle(tensor.contents)) return false
+  const { contents } = tensor
+  return contents.components?.some(isUncomputed) ?? (contents.timing !== undefined && contents.peek() === undefined)
 }
 
 function hasRecovered(loop: Loop, since: number): boolean {
