@@ -17,6 +17,9 @@ export const STATUS_EXISTS = 412
 /** The query parameter of the page that shows a file. `open` first makes a notebook for it. */
 export type OpensAs = 'notebook' | 'tape' | 'text' | 'open'
 
+/** The files that open as `text`. */
+export const TEXT_EXTENSIONS: readonly string[] = 'ts mts cts js mjs cjs json md txt csv tsv log py yaml yml'.split(' ')
+
 export interface FileEntry {
   readonly name: string
   readonly kind: 'folder' | 'file' | 'unavailable'

@@ -51,7 +51,7 @@ async function timeToStop(code) {
   send({ type: 'interrupt' })
   await finished
   // Code that ended by itself measures nothing.
-  return (await Promise.race([hasStopped, false])) ? performance.now() - start : NaN
+  return (await Promise.race([hasStopped, Promise.resolve(false)])) ? performance.now() - start : NaN
 }
 
 try {

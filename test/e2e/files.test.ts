@@ -95,3 +95,31 @@ test('a script is edited in a page of its own, which keeps its line breaks and a
   await textOf(editor.getByRole('textbox')).toBe('from elsewhere')
   await contentOf('model.ts').toBe('from elsewhere')
 })
+
+test("Markdown shows the folder's images, and its links open files and go to headings", async () => {
+  const markdown = `![drawing](<art/a b.svg>) ![outside](../../secret.png)
+
+[next](../a.ipynb) [script](model.ts) [site](https://example.com/) [down](#The-end)`
+  const server = await serve({
+    'a.ipynb': notebookText(['// the other notebook']),
+    'deep/b.ipynb': notebookText([{ markdown }, '\n'.repeat(80), { markdown: '## The end' }]),
+    'deep/art/a b.svg': '<svg xmlns="http://www.w3.org/2000/svg" width="33" height="9"/>',
+  })
+  onTestFinished(() => server.close())
+  const { page, problems } = await openPage({ ...server, url: server.url.replace('welcome.ipynb', 'deep/b.ipynb') })
+  expect(await page.getByRole('img', { name: 'drawing' }).evaluate((it: any) => it.decode().then(() => it.width))).toBe(
+    33,
+  )
+  await page.locator('[title*="outside the served folder"]').getByText('[image not loaded: outside]').waitFor()
+  expect(problems.splice(0)).toEqual([expect.stringContaining('status of 400')])
+
+  const link = (name: string) => page.getByRole('link', { name, exact: true })
+  expect(await link('script').getAttribute('href')).toContain('text=deep%2Fmodel.ts')
+  expect(await link('site').getAttribute('href')).toBe('https://example.com/')
+  const [next] = await Promise.all([page.context().waitForEvent('page'), link('next').click()])
+  await next.getByText('// the other notebook').waitFor()
+  await link('down').click()
+  await expect
+    .poll(async () => (await page.getByRole('heading', { name: 'The end' }).boundingBox())!.y, PATIENTLY)
+    .toBeLessThan(600)
+})

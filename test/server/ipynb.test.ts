@@ -6,6 +6,7 @@ import { PLOT_MIME, plotDisplaySchema, TENSOR_MIME, tensorDisplaySchema } from '
 import { applyEdit, type Edit } from '../../shared/notebook/edits.ts'
 import { parseNotebook, serializeNotebook } from '../../shared/notebook/ipynb.ts'
 import { appendOutput, isRich, type Output } from '../../shared/notebook/outputs.ts'
+import { openSavedTape, packTape, savedTapeOf, unpackTape } from '../../shared/notebook/saved-tape.ts'
 import { notebookText, removeFolder, temporaryFolder } from './served.ts'
 
 const read = (path: string) => readFileSync(new URL(path, import.meta.url), 'utf8')
@@ -119,4 +120,30 @@ test('streams that take turns stay bounded together', () => {
   const text = JSON.stringify(outputs)
   expect(text.length).toBeLessThan(1_100_000)
   expect(text.replace(/ +/g, ' ')).toMatch(/turn 0 .*too many outputs.*turn 99 /)
+})
+
+describe('a saved tape', () => {
+  test('of version 1 opens, with its recording and its finding', () => {
+    const [cell] = parseNotebook(readFileSync(new URL('fixtures/saved-tape-1.ipynb', import.meta.url), 'utf8')).cells
+    const [{ recordings, findings }] = openSavedTape(cell)!.runs
+    expect(recordings).toMatchObject([{ id: 1, hasBackward: true, target: 9 }])
+    expect(findings).toMatchObject([{ kind: 'disconnected', at: { recording: 1 } }])
+  })
+
+  test.each([
+    ['is not base64', '???', 'it cannot be unpacked'],
+    ['is cut short', packTape(new Uint8Array(1000)).slice(0, 12), 'it cannot be unpacked'],
+    ['unpacks without end', packTape(new Uint8Array(2 ** 25)), 'it unpacks to more than 16 MB'],
+  ])('that %s is refused', (_, packed, reason) => {
+    expect(() => unpackTape(packed)).toThrow(reason)
+  })
+
+  test('is not kept by a notebook that opts out, nor after its output is cleared', () => {
+    const save: Edit = { type: 'tape-saved', cell: 'c1', tape: 'AAAA' }
+    const notebook = parseNotebook(notebookText(['1']))
+    const optedOut = { ...notebook, metadata: { tapescope: { saveTapes: false } } }
+    const saved = applyEdit(notebook, save)
+    const all = [saved, applyEdit(optedOut, save), applyEdit(saved, { type: 'clear-outputs', cell: 'c1' })]
+    expect(all.map(({ cells }) => savedTapeOf(cells[0]))).toEqual(['AAAA', undefined, undefined])
+  })
 })

@@ -8,9 +8,11 @@ import { Palette } from '../commands/Palette.tsx'
 import { send, useConnection } from '../connection/socket.ts'
 import { ConsolePane } from '../console/ConsolePane.tsx'
 import { FilesPane } from '../files/FilesPane.tsx'
+import { referencedFiles } from '../files/referenced-files.ts'
 import { useFiles } from '../files/store.ts'
 import { NotebookPane } from '../notebook/NotebookPane.tsx'
 import { NotebookTape } from '../notebook/NotebookTape.tsx'
+import { LocalFilesContext } from '../outputs/local-files.ts'
 import { SliderMoves } from '../outputs/slider-moves.ts'
 import { type LiveParts, LivePartsContext } from '../tape/index.ts'
 import { WithTensors } from '../variables/live-tensors.ts'
@@ -36,7 +38,9 @@ function Workbench(): ReactNode {
         <Group orientation="vertical" defaultLayout={rows.defaultLayout} onLayoutChanged={rows.onLayoutChanged}>
           <Panel id="notebook" minSize={120}>
             <SliderMoves value={moveSlider}>
-              <NotebookPane />
+              <LocalFilesContext value={referencedFiles}>
+                <NotebookPane />
+              </LocalFilesContext>
             </SliderMoves>
           </Panel>
           <Separator className="divider" aria-label="Resize the console" />

@@ -21,6 +21,10 @@ export function pageUrl(opensAs: OpensAs, path: string): string {
   return urlOf('/', { [opensAs]: path })
 }
 
+export function contentUrl(path: string): string {
+  return urlOf(FILE_CONTENT_PATH, { path })
+}
+
 export function joinPath(folder: string, name: string): string {
   return folder === '' ? name : `${folder}/${name}`
 }
@@ -52,17 +56,17 @@ export async function act(action: FileAction): Promise<string> {
 }
 
 export function readFile(path: string): Promise<Response> {
-  return request(urlOf(FILE_CONTENT_PATH, { path }))
+  return request(contentUrl(path))
 }
 
 /** `replaces` is the version of the file that may be replaced, or `*` for any. Gives the new version. */
 export async function writeFile(path: string, body: Blob, replaces?: string): Promise<string> {
   const headers = replaces === undefined ? undefined : { 'If-Match': replaces }
-  const response = await request(urlOf(FILE_CONTENT_PATH, { path }), { method: 'PUT', body, headers })
+  const response = await request(contentUrl(path), { method: 'PUT', body, headers })
   return response.headers.get('ETag')!
 }
 
 export function downloadFile(path: string): void {
-  const href = urlOf(FILE_CONTENT_PATH, { path })
+  const href = contentUrl(path)
   Object.assign(document.createElement('a'), { href, download: baseNameOf(path) }).click()
 }

@@ -1,6 +1,6 @@
 import { type ReactNode, useMemo } from 'react'
 import { clipText, type RichOutput } from '../../shared/notebook/outputs.ts'
-import { Markdown, sanitize } from './Markdown.tsx'
+import { Markdown, SafeHtml, sanitize } from './Markdown.tsx'
 import { svgUrl } from './stored-images.ts'
 import { TerminalText } from './TerminalText.tsx'
 
@@ -22,12 +22,12 @@ export function StandardOutput({ output: { data, metadata } }: { output: RichOut
   const textOf = (mime: string): string | undefined => (typeof data[mime] === 'string' ? data[mime] : undefined)
   const [text, svg] = ['text/plain', 'image/svg+xml'].map(textOf)
   const html = data['text/html']
-  const safe = useMemo(() => (typeof html === 'string' ? { __html: sanitize(html, undefined) } : undefined), [html])
+  const safe = useMemo(() => (typeof html === 'string' ? sanitize(html, undefined) : undefined), [html])
 
   const image = IMAGE_TYPES.find(textOf)
   const src = image ? `data:${image};base64,${textOf(image)}` : svg && svgUrl(svg)
   if (src) return <img alt={text ?? ''} src={src} width={widthOf(metadata, image ?? 'image/svg+xml')} />
-  if (safe && !isBlank(safe.__html)) return <div className="markdown" dangerouslySetInnerHTML={safe} />
+  if (safe && !isBlank(safe)) return <SafeHtml html={safe} />
   const markdown = textOf('text/markdown') ?? textOf('text/latex')
   if (markdown) return <Markdown source={markdown} />
   if ('application/json' in data)

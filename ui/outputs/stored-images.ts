@@ -1,4 +1,5 @@
 // Images that a notebook holds, as data URLs. In an image, an SVG's scripts never run and it loads nothing.
+import { decodeReference } from './local-files.ts'
 
 const SVG_NAMESPACE = 'http://www.w3.org/2000/svg'
 
@@ -12,19 +13,11 @@ export function svgUrl(svg: string): string {
 /** nbformat keeps a cell's pasted images by name, each as base64 by MIME type. Some tools store an SVG as its text. */
 export function attachmentUrl(attachments: unknown, reference: string): string | undefined {
   const named = Object.entries(Object(attachments) as Record<string, object | null>)
-  const bundle = named.find(([name]) => reference === name || decoded(reference) === name)?.[1]
+  const bundle = named.find(([name]) => reference === name || decodeReference(reference) === name)?.[1]
   const image = Object.entries(bundle ?? {}).find(([mime]) => mime.startsWith('image/'))
   if (image === undefined) return undefined
   const content = [image[1]].flat().join('')
   return content.includes('<svg') ? svgUrl(content) : `data:${image[0]};base64,${content}`
-}
-
-function decoded(reference: string): string {
-  try {
-    return decodeURIComponent(reference)
-  } catch {
-    return reference
-  }
 }
 
 /** Turns the drawings and attachments in some HTML into images. The result is yet to be sanitised. */

@@ -11,7 +11,8 @@ function describeLosses({ info }: Shown, run: RunInfo): string[] {
   if (dropped > 0) {
     const isTraining = recordings.some(({ hasBackward }) => hasBackward)
     const total = formatCount(recordings.length + dropped, isTraining ? 'recording' : 'part')
-    const which = isTraining ? 'the first, the latest and a sample between' : 'a long stretch with no tape is cut up'
+    const sample = recordings.length > 2 ? 'the first, the latest and a sample between' : 'no more fit'
+    const which = isTraining ? sample : 'a long stretch with no tape is cut up'
     notes.push(`Kept ${recordings.length} of ${total}: ${which}. ${dropped.toLocaleString('en-US')} dropped.`)
   }
   if (info.isTruncated)

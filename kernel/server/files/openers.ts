@@ -1,7 +1,7 @@
 // How a file of each extension opens from the file list. One with no row here can only be downloaded.
 import { extname } from 'node:path'
 import type { CellType } from '../../../shared/notebook/document.ts'
-import type { OpensAs } from '../../../shared/protocol/files.ts'
+import { type OpensAs, TEXT_EXTENSIONS } from '../../../shared/protocol/files.ts'
 import { graphDefNotebook } from './graph-def-notebook.ts'
 
 /** The cells of a notebook that is made beside a file to work with it. `name` is the file's, with no folder. */
@@ -10,12 +10,10 @@ export type ReadyNotebook = (
   path: string,
 ) => readonly { readonly type: CellType; readonly source: string }[]
 
-const TEXT = 'ts mts cts js mjs cjs json md txt csv tsv log py yaml yml'.split(' ')
-
 const OPENERS: Readonly<Record<string, Exclude<OpensAs, 'open'> | ReadyNotebook>> = {
   '.ipynb': 'notebook',
   '.tape': 'tape',
-  ...Object.fromEntries(TEXT.map((extension) => [`.${extension}`, 'text' as const])),
+  ...Object.fromEntries(TEXT_EXTENSIONS.map((extension) => [`.${extension}`, 'text' as const])),
   '.pb': graphDefNotebook,
 }
 

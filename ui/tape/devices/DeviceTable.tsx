@@ -51,7 +51,7 @@ export function DeviceTable({ lanes, live }: { lanes: readonly Lane[]; live?: Li
                 {shortDeviceName(device)}
               </th>
               <td className="is-number">{(lane?.bars.length ?? 0).toLocaleString('en-US')}</td>
-              <td className="is-number">{formatDuration(lane?.busy ?? 0)}</td>
+              <td className="is-number">{lane?.busy ? formatDuration(lane.busy) : '–'}</td>
               {hasWaits && <td className="is-number">{formatDuration(lane?.longestWait ?? 0)}</td>}
               <td className="is-number">{formatMemory(lane?.madeBytes ?? 0)}</td>
               {live && <td className="is-number">{formatMemory(engine?.bytesInUse ?? held.get(device) ?? 0)}</td>}

@@ -3,7 +3,7 @@ import { Phase } from '../../../shared/recording/format.ts'
 import type { History } from '../../../shared/recording/history.ts'
 import { LivePartsContext } from '../live-parts.ts'
 import type { Shown } from '../state/store.ts'
-import { type Activity, activityOf } from './activity.ts'
+import { type Activity, activityOf, isTimed } from './activity.ts'
 import { CopyTable } from './CopyTable.tsx'
 import { DeviceTable } from './DeviceTable.tsx'
 import { Lanes } from './Lanes.tsx'
@@ -40,7 +40,7 @@ function Legend({ history, activity: { lanes, transfers } }: { history: History;
 function OverTime({ shown, activity }: { shown: Shown; activity: Activity }): ReactElement {
   const [chosen, setChosen] = useState<string>()
   const isBusy = activity.lanes.some(({ busy }) => busy >= MIN_BUSY_SHARE * activity.duration)
-  const spacing = chosen ?? (isBusy ? 'time' : 'order')
+  const spacing = isTimed(activity.lanes) ? (chosen ?? (isBusy ? 'time' : 'order')) : 'order'
   const scale = useMemo(() => (spacing === 'time' ? linearScale : evenScale)(activity), [spacing, activity])
   return (
     <>
@@ -49,6 +49,7 @@ function OverTime({ shown, activity }: { shown: Shown; activity: Activity }): Re
         <select
           className="select"
           aria-label="Spacing"
+          disabled={!isTimed(activity.lanes)}
           value={spacing}
           onChange={({ target }) => setChosen(target.value)}
         >

@@ -27,7 +27,7 @@ function describeBar(history: History, { transfers }: Activity, bar: Bar): strin
     `${history.typeOfOp(op).name} on ${lane.name}${reason && ` (${reason})`}`,
     site && `line ${site.line}`,
     ...transfers.filter((it) => it.bar === bar).map(({ bytes, from }) => `${formatMemory(bytes)} from ${from.name}`),
-    OUTCOMES[outcome] ?? `ran ${formatDuration(end - start)}`,
+    OUTCOMES[outcome] ?? (end > start && `ran ${formatDuration(end - start)}`),
     outcome === Outcome.done && start > called && `waited ${formatDuration(start - called)}`,
   ]
     .filter(Boolean)

@@ -44,6 +44,11 @@ export interface Activity {
   readonly duration: number
 }
 
+/** A tape that was saved in a notebook has no times. */
+export function isTimed(lanes: readonly Lane[]): boolean {
+  return lanes.some(({ busy }) => busy > 0)
+}
+
 const REPACKING_OPS = new Set(['ParallelPack', 'ParallelUnpack'])
 
 /** The clock's ticks wrap around, so only a difference between two nearby readings means anything. */

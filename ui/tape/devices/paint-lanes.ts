@@ -45,7 +45,8 @@ function paintAxis({ context, geometry, colour }: Frame, height: number): void {
   context.textAlign = 'left'
   if (!scale.isLinear || scale.duration === 0) {
     context.fillStyle = colour('--text-muted')
-    return context.fillText(`In order, not to scale · ${formatDuration(scale.duration)} in all`, 10, AXIS_HEIGHT / 2)
+    const total = scale.duration === 0 ? 'this tape has no times' : `${formatDuration(scale.duration)} in all`
+    return context.fillText(`In order, not to scale · ${total}`, 10, AXIS_HEIGHT / 2)
   }
   const wanted = (scale.duration * viewport.span * TICK_SPACING) / geometry.innerWidth
   const decade = 10 ** Math.floor(Math.log10(wanted))

@@ -1,5 +1,5 @@
 import { formatNumber } from '../format.ts'
-import type { Activity } from './activity.ts'
+import { type Activity, isTimed } from './activity.ts'
 
 /** Maps times onto [0, 1]. */
 export interface TimeScale {
@@ -51,7 +51,7 @@ export function evenScale({ lanes, duration }: Activity): TimeScale {
     const share = (time - times[next - 1]) / (times[next] - times[next - 1])
     return (places[next - 1] + share * (places[next] - places[next - 1])) / total
   }
-  return { isLinear: false, duration, at }
+  return { isLinear: false, duration: isTimed(lanes) ? duration : 0, at }
 }
 
 /** The first index below `length` at which a rising condition holds, or `length`. */
