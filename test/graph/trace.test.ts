@@ -198,6 +198,15 @@ describe('arguments and results', () => {
     expect(values([slope([w]), slope([u])])).toEqual([[8], [null]])
   })
 
+  test('a call that follows many alike still gets its own trace', () => {
+    const f = counted((...all) => tf.addN(all).sum())
+    const [pair, v] = [tf.tensor([1, 2]), tf.variable(tf.tensor([5, 5]))]
+    const others = [[pair.cast('int32')], [pair.reshape([2, 1])], [pair, pair], [v]]
+    vi.spyOn(console, 'warn').mockImplementation(() => {})
+    expect(values(others.map((args) => (f(pair), f(pair), f(...args))))).toEqual([3, 3, 6, 10])
+    expect(f.traces).toBe(5)
+  })
+
   test('a returned variable is its value at that point', () => {
     const v = tf.variable(1)
     const read = tf.trace(() => v)()

@@ -54,6 +54,11 @@ export class Invocation {
 
 type Step = (call: Invocation, buffers: (Storage | undefined)[]) => void
 
+function areSame(attrs: Attrs, others: Attrs): boolean {
+  for (const name in attrs) if (!Object.is(attrs[name], others[name])) return false
+  return true
+}
+
 export class Program {
   private readonly steps: readonly Step[]
   private readonly results: readonly { dtype: Tensor['dtype']; dims: Tensor['dims']; buffer: number }[]
@@ -89,9 +94,13 @@ export class Program {
           parameters,
         )
       }
+      const draws = node.effect === 'writes'
+      let written: Attrs | undefined
       return (call) => {
         const attrs = node.attrsNow?.() ?? node.attrs
         call.taken?.set(node.name, attrs)
+        if (!draws && written !== undefined && areSame(attrs, written)) return
+        written = attrs
         this.patched = preparation.first
         divertingLaunches(this.patcher, () => preparation.run(attrs))
       }

@@ -1,5 +1,6 @@
 /** The arguments of a traced function: which are tensors, and what about the rest calls for another trace. */
 import { inspect } from 'node:util'
+import { sameShape } from '../../../shared/shape.ts'
 import { isRecord } from '../../autodiff/structure.ts'
 import { invalid } from '../../runtime/errors.ts'
 import { isHandle } from '../../runtime/handle.ts'
@@ -67,6 +68,26 @@ export function readArguments(args: readonly unknown[]): Arguments {
     return `{${entries.map((name) => `${JSON.stringify(name)}:${keyOf(value[name], depth + 1, isOpen)}`).join()}}`
   }
   return { key: keyOf(args, 0, true), tensors, variables }
+}
+
+/** The types of arguments that are all plain tensors, which can be told from others without making a key. */
+export type PlainTypes = readonly Pick<Tensor, 'dtype' | 'dims'>[]
+
+function isPlainTensor(arg: unknown): arg is Tensor {
+  return arg instanceof Tensor && arg.owner === undefined && !isHandle(arg.contents)
+}
+
+export function plainTypesOf(args: readonly unknown[]): PlainTypes | undefined {
+  return args.every(isPlainTensor) ? args.map(({ dtype, dims }) => ({ dtype, dims })) : undefined
+}
+
+export function havePlainTypes(args: readonly unknown[], types: PlainTypes): args is readonly Tensor[] {
+  if (args.length !== types.length) return false
+  for (let at = 0; at < args.length; at++) {
+    const arg = args[at]
+    if (!isPlainTensor(arg) || arg.dtype !== types[at].dtype || !sameShape(arg.dims, types[at].dims)) return false
+  }
+  return true
 }
 
 /** A copy of the arguments with each tensor replaced, in the order of `readArguments`. `path` is as in `batch/0`. */

@@ -12,7 +12,7 @@ import { withRunner } from '../../runtime/runner.ts'
 import { reserveTensorIds, type Tensor, withTensorIds } from '../../runtime/tensor.ts'
 import type { State } from '../../runtime/tracing.ts'
 import type { Variable } from '../../runtime/variable.ts'
-import { type Endpoint, type GraphNode, slotOf } from '../node.ts'
+import { type ComposedOp, type Endpoint, type GraphNode, slotOf } from '../node.ts'
 import { AssignVariable, Const, HostEffect, ReadState, ReadVariable, WriteState } from '../primitives.ts'
 import type { Invocation } from '../program/program.ts'
 import { type Playlist, Replay } from './replay.ts'
@@ -37,7 +37,7 @@ class NumberedReplay extends Replay {
   constructor(
     script: Script,
     protected readonly call: Invocation,
-    private readonly firstId: number,
+    protected readonly firstId: number,
   ) {
     super(script, call.inputs, call.bindings)
   }
@@ -51,9 +51,14 @@ class NumberedReplay extends Replay {
 class Outline extends NumberedReplay {
   readonly randomAfter: RandomStream = randomState()
 
+  /** These nodes only put values away, so they need no device and no observer. */
   protected override playNode(node: GraphNode): void {
-    if (node.operation === AssignVariable) restoreRandomState(this.randomAfter)
-    super.playNode(node)
+    const { operation, sources, attrs } = node
+    if (operation === AssignVariable) restoreRandomState(this.randomAfter)
+    this.cursor?.moveTo(node.bookmark)
+    withTensorIds(this.firstId + idOffset(node), () =>
+      (operation as ComposedOp).run(sources.map(this.get), attrs, this),
+    )
   }
 }
 

@@ -157,8 +157,11 @@ export class Replay extends Frame {
       const [inputs, outputs] = [value.inputs.map(this.actual), value.outputs.map(this.actual)]
       return this.calls.get(node) ?? { ...value, inputs, outputs, device: outputs[0].home }
     }
-    if (isRecord(value))
-      return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, this.translate(item)]))
+    if (isRecord(value)) {
+      const copy: Record<string, unknown> = { ...value }
+      for (const key in copy) if (typeof copy[key] === 'object') copy[key] = this.translate(copy[key])
+      return copy
+    }
     const isDifferentiator = 'kind' in value && (value.kind === 'tape' || value.kind === 'accumulator')
     return isDifferentiator ? Object.create(value) : value
   }

@@ -12,7 +12,14 @@ import type { Graph } from '../graph.ts'
 import { sketchOf } from '../node.ts'
 import { Workspace } from '../program/program.ts'
 import { areCompatible, formatType, isFullyKnown, isPartialShape, type TensorType } from '../tensor-type.ts'
-import { type Arguments, parameterNames, readArguments } from './arguments.ts'
+import {
+  type Arguments,
+  havePlainTypes,
+  parameterNames,
+  type PlainTypes,
+  plainTypesOf,
+  readArguments,
+} from './arguments.ts'
 import type { Executable } from './executable.ts'
 import { RecentMap } from './recent-map.ts'
 import { RetracingMonitor } from './retracing.ts'
@@ -74,6 +81,8 @@ class TraceCache {
   private readonly argumentNames: readonly string[]
   private readonly monitor: RetracingMonitor
   private isFirstCall: boolean = true
+  /** A loop passes the same types again and again, and a look-up would be a tenth of a small step. */
+  private latest: { types: PlainTypes; trace: Trace; executable: Executable } | undefined
 
   constructor(
     private readonly fn: (...args: unknown[]) => unknown,
@@ -86,6 +95,11 @@ class TraceCache {
   }
 
   call(given: readonly unknown[]): unknown {
+    const { latest } = this
+    if (latest !== undefined && havePlainTypes(given, latest.types)) {
+      this.monitor.calls++
+      return latest.trace.resultOf(latest.executable.call(given, undefined))
+    }
     const args = this.fitted(given)
     if (hooks.tracer !== undefined && this.hasOpenSizes(args)) return this.inline(args)
     const read = readArguments(args)
@@ -93,6 +107,8 @@ class TraceCache {
     const [entry, executable, siblings] = this.lookUp(args, read)
     const { standIns } = entry.trace
     if (entry.isFirstOnly) siblings.splice(siblings.indexOf(entry), 1)
+    const types = entry.isFirstOnly ? undefined : plainTypesOf(given)
+    this.latest = types && { types, trace: entry.trace, executable }
     const bindings = standIns.length === 0 ? undefined : new Map(standIns.map((it, at) => [it, read.variables[at]]))
     return entry.trace.resultOf(executable.call(read.tensors, bindings))
   }
