@@ -149,6 +149,11 @@ export class Graph {
     if (op === undefined) {
       throw new TapescopeError('NOT_FOUND', `There is no op named ${describeValue(spec?.op)}. See tf.listOps().`)
     }
+    return this.addOp(op, spec)
+  }
+
+  /** @internal */
+  addOp(op: Op, spec: Omit<NodeSpec, 'op'>): GraphNode {
     const sources = this.endpoints('The inputs', spec.inputs ?? [])
     const inputs = sources.map(sketchOf)
     let attrs, sketches

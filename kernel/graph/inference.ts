@@ -152,6 +152,11 @@ function byTrials(op: Op, inputs: readonly Sketch[], attrs: Attrs): Sketch[] | u
 
 /** Outputs of which only the dtypes are known, and the rank where an input spells the shape out. */
 export function unknownOutputs(op: Op, inputs: readonly Sketch[], attrs: Attrs): Sketch[] {
+  const { foreign } = op.definition
+  if (foreign !== undefined) {
+    const types = inputs.map(({ dtype }) => dtype)
+    return foreign.outputTypes(types, attrs).map((dtype) => ({ dtype: dtype as DType, shape: null }))
+  }
   const counted = op.outputs.at(-1)?.count
   const count = counted === undefined ? op.outputs.length : op.outputs.length - 1 + Number(attrs[counted] ?? 1)
   const spelled = op.listAt < 0 ? inputs[op.inputs.findIndex(({ name, host }) => host && SHAPE_INPUTS.has(name))] : null

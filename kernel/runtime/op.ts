@@ -107,9 +107,13 @@ export interface ForeignOp {
   /** From a string, bytes, or nested arrays of them. */
   stringTensor(value: unknown): Tensor
   /** A graph node's attrs in the form that `dispatch` takes. */
-  attrsFrom(encoded: Readonly<Record<string, AttrValue>>): Attrs
-  /** The dtype of each flattened output, given all the attrs. It need not be one of ours. */
-  outputTypes(attrs: Attrs): string[]
+  attrsFrom(encoded: ReadonlyMap<string, AttrValue>): Attrs
+  /** The reverse, with the attrs that the inputs decide. */
+  encodeAttrs(inputTypes: readonly string[], attrs: Attrs): Map<string, AttrValue>
+  /** The dtype of each flattened output. It need not be one of ours. */
+  outputTypes(inputTypes: readonly string[], attrs: Attrs): string[]
+  /** Why a graph from a file may not run it, as words to follow its name. Undefined if it only computes. */
+  readonly hazard: string | undefined
 }
 
 /** Everything that the runtime knows about an op. */

@@ -26,12 +26,16 @@ export function plainAttrs({ attrs }: NodeDef): Attrs {
   return Object.fromEntries(meaningful.map(([name, value]) => [name, plainValue(value)]))
 }
 
-/** The first type among a node's attrs that is not one of our dtypes. */
-export function foreignType({ attrs }: NodeDef): string | undefined {
+/** The types among a node's attrs. */
+export function typesOf({ attrs }: NodeDef): string[] {
   return [...attrs]
     .flatMap(([name, { type, list }]) => (name.startsWith('_') ? [] : (list?.type ?? type ?? [])))
     .map(dataTypeName)
-    .find((name) => !isDType(name))
+}
+
+/** The first of them that is not one of our dtypes. */
+export function foreignType(node: NodeDef): string | undefined {
+  return typesOf(node).find((name) => !isDType(name))
 }
 
 export function encodeAttr(kind: AttrKind, value: unknown): AttrValue {

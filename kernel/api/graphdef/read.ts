@@ -16,6 +16,7 @@ import { formatBytes, located, quote, tooLarge } from '../io/failures.ts'
 import { rememberVariable } from '../named-variables.ts'
 import { foreignType, plainAttrs } from './attrs.ts'
 import { CHANNELS_FIRST_OPS, COMPOSED_OPS, type Composition, RENAMED_OPS } from './composed-ops.ts'
+import { foreignNode } from './foreign-nodes.ts'
 import { Refusals } from './refusals.ts'
 import { Weights } from './weights.ts'
 
@@ -43,11 +44,15 @@ function withoutMessages(nodes: readonly NodeDef[]): NodeDef[] {
   return trimmed.filter((node) => node.op !== 'Const' || used.has(node.name) || foreignType(node) === undefined)
 }
 
-function checkSizes(nodes: readonly NodeDef[], fileBytes: number): void {
+/** The nodes that have other attrs than `OUTPUT_COUNTS` for that. */
+type OutputCounts = Map<NodeDef, readonly string[]>
+
+function checkSizes(nodes: readonly NodeDef[], fileBytes: number, outputCounts: OutputCounts): void {
   let bytes = 0
   let outputs = 0
-  for (const { name, op, attrs } of nodes) {
-    for (const count of OUTPUT_COUNTS) outputs += Math.abs(Number(attrs.get(count)?.i ?? 0))
+  for (const node of nodes) {
+    const { name, op, attrs } = node
+    for (const count of outputCounts.get(node) ?? OUTPUT_COUNTS) outputs += Math.abs(Number(attrs.get(count)?.i ?? 0))
     if (op !== 'Const') continue
     try {
       const { dtype, dims } = describeTensorProto(attrs.get('value')?.tensor ?? {})
@@ -119,6 +124,7 @@ export function readGraphDef(bytes: Uint8Array, trainable: Trainable): FoundNode
   const nodes = withoutMessages(all)
   const weights = trainable === false ? undefined : new Weights(nodes)
   const refusals = new Refusals()
+  const outputCounts: OutputCounts = new Map()
 
   function labelOf(node: NodeDef): string | undefined {
     if (weights === undefined) return undefined
@@ -130,25 +136,36 @@ export function readGraphDef(bytes: Uint8Array, trainable: Trainable): FoundNode
     return isChosen ? weights.labelOf(node) : undefined
   }
 
+  /** A node that we cannot run. `detail` says what is wrong with this use of the op, if we have the op. */
+  function leftToTensorFlow(node: NodeDef, detail?: string): FoundNode['add'] | void {
+    const foreign = foreignNode(node)
+    if (typeof foreign !== 'object') return refusals.add(node, detail ?? foreign)
+    outputCounts.set(node, foreign.outputCounts)
+    return foreign.add
+  }
+
   function adderOf(node: NodeDef): FoundNode['add'] | void {
     const attrs = plainAttrs(node)
     const type = foreignType(node)
+    if (node.op === 'Const' || node.op === 'Placeholder') {
+      if (type !== undefined) return refusals.add(node, `on ${type}`)
+      return node.op === 'Const' ? constant(node, labelOf(node)) : placeholder(node, attrs, producer)
+    }
     const composition =
       COMPOSED_OPS.get(node.op) ?? (attrs.data_format === 'NCHW' ? CHANNELS_FIRST_OPS.get(node.op) : undefined)
-    const isSource = node.op === 'Const' || node.op === 'Placeholder'
-    const op = isSource || composition ? undefined : findOp(RENAMED_OPS.get(node.op) ?? node.op)
-    if (!isSource && !composition && !op) return refusals.add(node)
-    if (type !== undefined) return refusals.add(node, `on ${type}`)
-    if (composition) return composed(node, attrs, composition)
-    if (!op) return node.op === 'Const' ? constant(node, labelOf(node)) : placeholder(node, attrs, producer)
+    if (composition)
+      return type === undefined ? composed(node, attrs, composition) : leftToTensorFlow(node, `on ${type}`)
+    const op = findOp(RENAMED_OPS.get(node.op) ?? node.op)
+    if (op === undefined || op.definition.foreign !== undefined) return leftToTensorFlow(node)
+    if (type !== undefined) return leftToTensorFlow(node, `on ${type}`)
     if (typeof op.definition.kernel === 'object' && op.definition.stateful) return refusals.add(node, 'with an effect')
     const unknown = unknownAttr(op, attrs)
-    if (unknown !== undefined) return refusals.add(node, `with ${unknown}`)
-    return (graph, wiring) => graph.addNode({ ...wiring, op: op.name, attrs })
+    if (unknown !== undefined) return leftToTensorFlow(node, `with ${unknown}`)
+    return (graph, wiring) => graph.addOp(op, { ...wiring, attrs })
   }
 
   const found = nodes.map((node) => ({ ...node, add: adderOf(node)! }))
   refusals.throwIfAny()
-  checkSizes(nodes, bytes.length)
+  checkSizes(nodes, bytes.length, outputCounts)
   return found
 }

@@ -36,7 +36,7 @@ export class Refusals {
     if (this.kinds.size > MAX_LISTED) lines.push(`  and ${this.kinds.size - MAX_LISTED} other ops`)
     const advice = ADVICE.filter(([ops]) => [...this.kinds.values()].some(({ op }) => ops.test(op)))
     const general =
-      'With libtensorflow (see tapescope doctor), ops that only compute run there. ' +
+      'With libtensorflow (see tapescope doctor), ops that only compute on numbers run there. ' +
       'An imported graph never runs one that could touch files or the network.'
     const message = ['The graph has ops that cannot run here:', ...lines, ...advice.map(([, text]) => text), general]
     throw new TapescopeError('UNIMPLEMENTED', message.join('\n'))

@@ -26,6 +26,12 @@ function constant(value: Tensor, extra: Record<string, AttrValue> = {}): Content
 }
 
 function registered(op: Op, { sources, attrs: given }: GraphNode): Content | undefined {
+  const { foreign, stateful, kernel } = op.definition
+  if (foreign !== undefined && !stateful) {
+    const types = sources.map(({ node, index }) => node.sketches[index].dtype)
+    return { op: op.name, attrs: foreign.encodeAttrs(types, given) }
+  }
+  if (typeof kernel === 'object') return undefined
   const attrs = new Map<string, AttrValue>()
   sources.forEach(({ node, index }, position) => {
     const { type, count } = op.inputs[declaredIndex(op, position, sources.length)]
@@ -45,11 +51,10 @@ function registered(op: Op, { sources, attrs: given }: GraphNode): Content | und
 function contentOf(node: GraphNode): Content | undefined {
   const { operation, attrs, outputs } = node
   if (originalNodes.has(operation)) return originalNodes.get(operation)
-  if (!isComposed(operation))
-    return typeof operation.definition.kernel === 'object' ? undefined : registered(operation, node)
+  if (!isComposed(operation)) return registered(operation, node)
   switch (operation.name) {
     case 'Const':
-      return constant(attrs.value as Tensor)
+      return isDType(outputs[0].dtype) ? constant(attrs.value as Tensor) : undefined
     case 'Variable':
       return constant(attrs.variable as Variable, { [WAS_VARIABLE]: { b: (attrs.variable as Variable).trainable } })
     case 'Placeholder': {

@@ -9,12 +9,13 @@ import type { AttrValue } from '../../runtime/protos/schema.ts'
 import { dataTypeName } from '../../runtime/protos/types.ts'
 import { type OpProvider, prepareOp } from '../../runtime/registry.ts'
 import type { Tensor } from '../../runtime/tensor.ts'
-import { allowedValues, attrFromProto } from './attrs.ts'
+import { allowedValues, attrFromProto, attrToProto } from './attrs.ts'
 import { TensorFlowDevice } from './device.ts'
 import { strings } from './elements.ts'
+import { hazardOf } from './hazards.ts'
 import { absenceAdvice, type Local, localIfAvailable } from './local.ts'
 import type { ArgDef, OpDef } from './protos.ts'
-import { attrDefOf, lengthAttrOf, outputTypes } from './signature.ts'
+import { attrDefOf, completeAttrs, lengthAttrOf, outputTypes } from './signature.ts'
 
 /** A scope on one of TensorFlow's devices is obeyed. Otherwise the op goes to an input that cannot come to it. */
 function place(local: Local, inputs: readonly Tensor[], scoped: Placement): Placement {
@@ -52,14 +53,14 @@ function describeAttrs({ attr = [], inputArg = [] }: OpDef): AttrInfo[] {
   })
 }
 
-/** A graph file may come from a later TensorFlow, and has attrs of the graph's own. Both are passed over. */
-function attrsFrom(def: OpDef, encoded: Readonly<Record<string, AttrValue>>): Attrs {
-  return Object.fromEntries(
-    Object.entries(encoded).flatMap(([name, value]) => {
-      const attr = attrDefOf(def, name)
-      return attr === undefined ? [] : [[name, attrFromProto(attr, value)]]
-    }),
-  )
+/** A node of a graph has attrs of the graph's own too, which are passed over. */
+function attrsFrom(def: OpDef, encoded: ReadonlyMap<string, AttrValue>): Attrs {
+  const given = (def.attr ?? []).filter(({ name }) => encoded.has(name))
+  return Object.fromEntries(given.map((attr) => [attr.name, attrFromProto(attr, encoded.get(attr.name)!)]))
+}
+
+function encodeAttrs(def: OpDef, attrs: Attrs): Map<string, AttrValue> {
+  return new Map(Object.entries(attrs).map(([name, value]) => [name, attrToProto(attrDefOf(def, name)!, value)]))
 }
 
 /** Names for the debugger. Dispatch knows of one list at most, so with any list they are all one. */
@@ -91,7 +92,9 @@ function makeOp(local: Local, def: OpDef): Op {
       place: (inputs, scoped) => place(local, inputs, scoped),
       stringTensor: (value) => stringTensor(local, value),
       attrsFrom: (encoded) => attrsFrom(def, encoded),
-      outputTypes: (attrs) => outputTypes(def, attrs),
+      encodeAttrs: (inputTypes, attrs) => encodeAttrs(def, completeAttrs(def, inputTypes, attrs)),
+      outputTypes: (inputTypes, attrs) => outputTypes(def, completeAttrs(def, inputTypes, attrs)),
+      hazard: hazardOf(def),
     },
   })
 }
