@@ -58,6 +58,13 @@ export interface Device {
   readonly spread?: Spread
   /** Runs a collective among devices of this one's kind, a tensor on each. Undefined leaves it to copies and ops. */
   collective?(exchange: Collective, devices: readonly Device[], tensors: readonly Tensor[]): Tensor[] | undefined
+  /** Runs an op on several devices of this one's kind at once, each with its inputs. Undefined leaves it to `execute`. */
+  executeEach?(
+    op: Op,
+    devices: readonly Device[],
+    inputs: readonly (readonly Tensor[])[],
+    attrs: Attrs,
+  ): Tensor[][] | undefined
   /** The last that is known of the process behind the device. It never blocks. */
   health?(): DeviceHealth
   /** What the device holds outside the JS heap. */

@@ -69,6 +69,8 @@ export abstract class Handle {
   /** Summarises the elements where they lie. Without it, or if it throws, they are summarised from `peek`. */
   statistics?(): Statistics
   histogram?(low: number, high: number, bins: number): Float64Array
+  /** The elements at a few flat positions, where reading all of them would be costly. */
+  elementsAt?(positions: readonly number[]): Float64Array
   /** The sum of the squares of the differences from another handle's elements, or NaN if it is not to be had. */
   squaredDistanceTo?(other: Handle): number
   /** The values as `Tensor.summary` gives them, unless they are to be read for that. */

@@ -12,16 +12,16 @@ const deviceOf = (task) => `/job:worker/replica:0/task:${task}/device:CPU:0`
 describeUnless(NO_LIBRARY, 'a cluster', () => {
   let near: Machine, far: Machine, addresses: string[]
   let client: ReturnType<Machine['startClient']>
-  let workers: { pid?: number }[]
+  let workers: Awaited<ReturnType<Machine['startWorker']>>[]
 
   const connect = (count, options?) => client.connect(addresses.slice(0, count), options)
   const megabytesOf = (task, field) =>
     Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${workers[task].pid}/status`, 'utf8'))![1]) / 1024
 
   /** What `body` gives, and the megabytes that crossed the cable between the client and the workers meanwhile. */
-  async function metered(body) {
+  async function metered(body, argument?) {
     const before = near.bytesOnWire()
-    return [await client.run(body), Math.round((near.bytesOnWire() - before) / MB)]
+    return [await client.run(body, argument), Math.round((near.bytesOnWire() - before) / MB)]
   }
 
   beforeAll(async () => {
@@ -39,6 +39,7 @@ describeUnless(NO_LIBRARY, 'a cluster', () => {
       const [digamma] = on(1, () => tf.execute('Digamma', [product]))
       return {
         listed: tf.listDevices().flatMap(({ name }) => (name.includes('worker') ? [name] : [])),
+        shown: process.getBuiltinModule('node:util').inspect(cluster),
         homes: [product.device, digamma.device],
         values: [product.item(), digamma.item()],
         alive: [await cluster.checkAlive(0), await cluster.checkAlive('/job:worker/task:1')],
@@ -46,6 +47,7 @@ describeUnless(NO_LIBRARY, 'a cluster', () => {
     })
     expect(result).toEqual({
       listed: [deviceOf(0), deviceOf(1)],
+      shown: `Cluster\n  /job:worker/task:0 at ${addresses[0]}: alive\n  /job:worker/task:1 at ${addresses[1]}: alive`,
       homes: [deviceOf(0), deviceOf(1)],
       values: [11, expect.closeTo(2.35175, 4)],
       alive: [true, true],
@@ -60,6 +62,12 @@ describeUnless(NO_LIBRARY, 'a cluster', () => {
       message: expect.stringMatching(/^GatherV2\(.*7/),
     })
     expect(await client.run(gather, 1)).toEqual([6])
+    const onOneComponent = client.run(({ tf, cluster }) => {
+      const pd = new tf.ParallelDevice(cluster.devices)
+      const indices = pd.pack([1, 7].map((index) => tf.tensor([index], [1], 'int32')))
+      tf.device(pd.name, () => tf.gather([5, 6], indices))
+    })
+    await expect(onOneComponent).rejects.toThrow(/^GatherV2\(.*7/)
   })
 
   test('gradients and tangents flow across tasks and engines, to where their sources are', async () => {
@@ -124,6 +132,20 @@ describeUnless(NO_LIBRARY, 'a cluster', () => {
     expect([whole.includes(0), sent, client.child.output]).toEqual([false, Array(5).fill(true), ''])
   })
 
+  test.runIf(process.platform === 'linux')('no worker of a parallel device waits for another to begin', async () => {
+    const before = megabytesOf(1, 'VmRSS')
+    workers[0].kill('SIGSTOP')
+    const sums = client.run(({ tf, cluster }) => {
+      const pd = new tf.ParallelDevice(cluster.devices)
+      return pd.unpack(tf.device(pd.name, () => tf.fill([2 ** 24], 2).max())).map((it) => it.item())
+    })
+    await expect
+      .poll(() => megabytesOf(1, 'VmRSS') - before, { timeout: 30_000 })
+      .toBeGreaterThan(50)
+      .finally(() => workers[0].kill('SIGCONT'))
+    expect(await sums).toEqual([2, 2])
+  })
+
   test('every collective and its gradient agree with those between threads', async () => {
     const [remote, local] = await client.run(({ tf, cluster }) =>
       [cluster.devices, ['CPU:0', 'CPU:1']].map((devices) =>
@@ -163,33 +185,46 @@ describeUnless(NO_LIBRARY, 'a cluster', () => {
     expect(await metered(({ total }) => total.dataSync().length)).toEqual([MB, 4])
   })
 
-  test.skipIf(NO_NAMESPACES)('the recorder has tensors summarised on their workers', async () => {
-    const [[remote, local], megabytes] = await metered(async ({ tf, load }) => {
-      const { FlightRecorder } = await load('kernel/debugger/index.js')
-      const { TapeLog } = await load('shared/recording/log.js')
-      const { History } = await load('shared/recording/history.js')
-      return ['/job:worker/task:1', 'CPU:0'].map((device) => {
-        const log = new TapeLog()
-        const recorder = new FlightRecorder({ emit: (event) => log.apply(event) })
-        recorder.attach()
-        recorder.beginRun({ source: 'a', label: 'a' })
-        tf.device(device, () => {
-          const w = tf.variable(tf.tensor([-1, 0, 1, 4]).tile([2 ** 18]))
-          tf.train.sgd(0.5).minimize(() => w.square().sum())
-          tf.grad((x) => recorder.name(x.log(), 'logs').sum())(w.add(tf.tensor([-1, 0, 1, 4]).tile([2 ** 18])))
-        })
-        recorder.endRun()
-        const { id } = log.runs().at(-1).recordings.at(-1)
-        const history = new History(recorder.answer({ type: 'open', recording: id }).recording)
-        const values = [history.graph.values.find((value) => history.nameOf(value) === 'logs')]
-        const { summaries } = recorder.answer({ type: 'summaries', recording: id, values })
-        recorder.detach()
-        return summaries[0]
-      })
+  /** Records a training step of two layers, and gives the summary of the first one's weights and the findings. */
+  async function record({ tf, load }, { device, units }) {
+    const { FlightRecorder } = await load('kernel/debugger/index.js')
+    const { TapeLog } = await load('shared/recording/log.js')
+    const { History } = await load('shared/recording/history.js')
+    const log = new TapeLog()
+    const recorder = new FlightRecorder({ emit: (event) => log.apply(event) })
+    recorder.attach()
+    recorder.beginRun({ source: 'a', label: 'a' })
+    tf.device(device, () => {
+      const w = recorder.name(tf.variable(tf.tensor([units]).tile([1024, 1024 / units.length])), 'w')
+      const v = tf.variable(tf.ones([1024, 1]))
+      const x = tf.fill([2, 1024], 1e-3)
+      tf.train.sgd(0.01).minimize(() => x.matMul(w).tanh().matMul(v).square().mean())
     })
-    expect(local).toMatchObject({ nans: 2 ** 18, infinities: 2 ** 18, zeros: 2 ** 18 })
-    expect(remote).toMatchObject({ ...local, sum: expect.closeTo(local.sum, 0), sumOfSquares: expect.any(Number) })
-    expect(megabytes).toBe(0)
+    recorder.endRun()
+    const { recordings, findings = [] } = log.runs().at(-1)
+    const [{ id }] = recordings
+    const history = new History(recorder.answer({ type: 'open', recording: id }).recording)
+    const values = [history.graph.values.find((value) => history.nameOf(value) === 'w')]
+    const [summary] = recorder.answer({ type: 'summaries', recording: id, values }).summaries
+    recorder.detach()
+    // The first element is fetched only from scalars.
+    return { summary: { ...summary, first: undefined }, findings: findings.map(({ kind }) => kind) }
+  }
+
+  const DISTINCT = Array.from({ length: 1024 }, (_, unit) => unit / 1024)
+
+  test.each([
+    ['healthy', DISTINCT, []],
+    ['alike', [0.5], ['symmetric-units']],
+    ['not finite', [-1, 0, NaN, Infinity], ['non-finite-forward']],
+  ])('the recorder sees weights that are %s as it does here', async (_, units, findings) => {
+    const local = await client.run(record, { device: 'CPU:0', units })
+    expect(local).toMatchObject({ summary: { size: MB }, findings })
+    expect(await client.run(record, { device: deviceOf(1), units })).toEqual(local)
+  })
+
+  test.skipIf(NO_NAMESPACES)('it has healthy tensors summarised on their workers', async () => {
+    expect(await metered(record, { device: deviceOf(1), units: DISTINCT })).toEqual([expect.anything(), 0])
   })
 
   test.runIf(process.platform === 'linux')("a synchronous loop holds a worker's memory flat", async () => {

@@ -136,7 +136,7 @@ export class Machine {
     const child = launch(command, ['ignore', 'pipe', 'pipe', 'ipc'])
     const died = once(child, 'close').then(() => [{ error: { message: `The client died: ${child.output}` } }])
     const run = async (body: (scope: any, argument: any) => unknown, argument?: unknown) => {
-      child.send({ source: String(body), argument })
+      child.send({ source: `(${String(body)})`, argument })
       const [{ value, error }] = await Promise.race([once(child, 'message'), died])
       if (error !== undefined) throw Object.assign(new Error(error.message), error)
       return value

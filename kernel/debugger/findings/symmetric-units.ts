@@ -1,4 +1,5 @@
 // Hidden units with the same weights and the same gradients, which no update can ever tell apart.
+import { isHandle } from '../../runtime/handle.ts'
 import type { OpCall } from '../../runtime/op.ts'
 import type { Tensor } from '../../runtime/tensor.ts'
 import { valuesOf } from '../../runtime/values.ts'
@@ -46,11 +47,22 @@ function applicationOf(
   return { use: call, axes: [isSecond !== isFlipped ? -1 : 0] }
 }
 
+/** Whether a sample shows that the units of weights on a worker or a GPU differ, which spares fetching them all. */
+function differsFromAfar(pass: Pass, weights: Tensor, units: number, unitStride: number): boolean {
+  const { contents } = weights
+  if (!isHandle(contents) || contents.elementsAt === undefined) return false
+  const sampled = [...Array(Math.min(units, 16)).keys(), ...(units >= 32 ? [units >> 1] : [])]
+  const firsts = contents.elementsAt(sampled.map((unit) => unit * unitStride)).sort()
+  const tolerance = TOLERANCE * pass.rmsOf(weights)
+  return firsts.every((value, at) => at === 0 || value - firsts[at - 1] > tolerance)
+}
+
 /** How many units differ in their weights or gradients, or undefined as soon as that is too many. */
 function distinctUnits(pass: Pass, tensors: readonly Tensor[], axis: number): number | undefined {
   const units = tensors[0].dims.at(axis)!
   const length = tensors[0].size / units
   const [unitStride, stride] = axis === 0 ? [length, 1] : [1, units]
+  if (differsFromAfar(pass, tensors[0], units, unitStride)) return undefined
   const tables = tensors.map((it) => ({
     values: valuesOf(it) as ArrayLike<number>,
     tolerance: TOLERANCE * pass.rmsOf(it),

@@ -31,6 +31,8 @@ export class ComponentThreads {
     attrs: Attrs,
     around?: (run: () => Tensor[]) => Tensor[],
   ): Tensor[][] {
+    const together = around === undefined ? this.runTogether(op, inputsOf, attrs) : undefined
+    if (together !== undefined) return together
     const site = this.isAsync ? new CallSite() : null
     return this.step((device, index) => {
       const run = (): Tensor[] => this.runners[index].run(device, op, inputsOf(index), attrs, site)
@@ -61,6 +63,15 @@ export class ComponentThreads {
   async wait(): Promise<void> {
     await Promise.all(this.queues.map((queue) => queue.finished(queue.last)))
     this.join()
+  }
+
+  /** Workers have threads of their own, and need only be given the op at the same time. */
+  private runTogether(op: Op, inputsOf: (index: number) => readonly Tensor[], attrs: Attrs): Tensor[][] | undefined {
+    const { components, queues } = this
+    if (components[0].executeEach === undefined) return undefined
+    if (queues.some(({ unfinished, failure }) => unfinished > 0 || failure !== undefined)) return undefined
+    const inputs = components.map((_, index) => inputsOf(index))
+    return withRunner(undefined, () => components[0].executeEach!(op, components, inputs, attrs))
   }
 
   private throwAndClear(): void {

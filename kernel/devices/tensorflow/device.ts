@@ -20,6 +20,14 @@ import type { OpDef } from './protos.ts'
 /** What an op takes: elements that TensorFlow has already, or ones that go with the request. */
 export type Argument = TensorFlowHandle | Literal
 
+/** One call of TensorFlow's, ready to run. */
+export interface Step {
+  readonly device: TensorFlowDevice
+  readonly def: OpDef
+  readonly args: readonly Argument[]
+  readonly attrs: Attrs
+}
+
 /** A new tensor of up to this size, such as the 2 in `x.mul(2)`, goes along with each op that uses it. */
 const MAX_UNSENT_BYTES = 64
 
@@ -41,17 +49,13 @@ export class TensorFlowDevice<Owner extends Task = Task> implements Device {
   }
 
   execute(op: Op, inputs: readonly Tensor[], attrs: Attrs): Tensor[] {
-    const { kernel, foreign, shape } = op.definition
+    const { kernel, foreign } = op.definition
     if (op === Copy) return [this.tensorOf(this.receive(inputs[0]))]
     if (foreign === undefined && typeof kernel === 'object') return kernel.compute(inputs, attrs)
-    // Our shape rules word their errors for our users, and they stop calls on which TensorFlow would abort.
-    const shapes = foreign === undefined ? shape(inputs, attrs) : undefined
-    const args = inputs.map((input) => this.argumentOf(input))
-    if (shapes === undefined) return this.run(op.name, args, attrs).map((output) => this.tensorOf(output))
     try {
-      return lower(this, op, args, attrs, shapes).map((output) => this.tensorOf(output))
+      return this.perform(this.translate(op, inputs, attrs)).map((output) => this.tensorOf(output))
     } catch (error) {
-      if (isGap(op, error)) return bridgeGap(this, op, inputs, attrs)
+      if (foreign === undefined && isGap(op, error)) return bridgeGap(this, op, inputs, attrs)
       throw error
     }
   }
@@ -68,20 +72,24 @@ export class TensorFlowDevice<Owner extends Task = Task> implements Device {
 
   /** Runs an op as TensorFlow defines it. Nothing of ours hears of it. */
   run(name: string, args: readonly Argument[], attrs: Attrs = {}): TensorFlowHandle[] {
-    return this.runDefinition(this.definitionOf(name), args, attrs)
+    return this.perform(this.opStep(name, args, attrs))
   }
 
   /** Runs several ops as one function; see `defineFunction`. */
   call(label: string, args: readonly Argument[], body: FunctionBody): TensorFlowHandle[] {
+    return this.perform(this.functionStep(label, args, body))
+  }
+
+  opStep(name: string, args: readonly Argument[], attrs: Attrs = {}): Step {
+    return { device: this, def: this.definitionOf(name), args, attrs }
+  }
+
+  functionStep(label: string, args: readonly Argument[], body: FunctionBody): Step {
     const engine = this.task.engine()
-    const definition = defineFunction(
-      engine.ops,
-      label,
-      args.map(({ dtype }) => dtype),
-      body,
-    )
+    const dtypes = args.map(({ dtype }) => dtype)
+    const definition = defineFunction(engine.ops, label, dtypes, body)
     engine.addFunction(definition)
-    return this.runDefinition(definition.signature, args, {})
+    return { device: this, def: definition.signature, args, attrs: {} }
   }
 
   definitionOf(name: string): OpDef {
@@ -121,11 +129,25 @@ export class TensorFlowDevice<Owner extends Task = Task> implements Device {
     return this.run('Identity', [this.argumentOf(tensor)])[0]
   }
 
-  private runDefinition(def: OpDef, args: readonly Argument[], attrs: Attrs): TensorFlowHandle[] {
-    sweepIfDue()
-    const [outputs] = runOps([{ device: this, def, inputs: args.map(inputOf), attrs }])
-    return outputs.map((output) => this.handleOf(output))
+  protected translate(op: Op, inputs: readonly Tensor[], attrs: Attrs): Step {
+    // Our shape rules word their errors for our users, and they stop calls on which TensorFlow would abort.
+    const shapes = op.definition.foreign === undefined ? op.definition.shape(inputs, attrs) : undefined
+    const args = inputs.map((input) => this.argumentOf(input))
+    return shapes === undefined ? this.opStep(op.name, args, attrs) : lower(this, op, args, attrs, shapes)
   }
+
+  private perform(step: Step): TensorFlowHandle[] {
+    return performTogether([step])[0]
+  }
+}
+
+/** Runs steps on devices of one engine at the same time, and gives each one's outputs. */
+export function performTogether(steps: readonly Step[]): TensorFlowHandle[][] {
+  sweepIfDue()
+  const results = runOps(
+    steps.map(({ device, def, args, attrs }) => ({ device, def, inputs: args.map(inputOf), attrs })),
+  )
+  return results.map((outputs, index) => outputs.map((output) => steps[index].device.handleOf(output)))
 }
 
 export function inputOf(argument: Argument): Input {

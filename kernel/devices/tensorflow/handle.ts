@@ -8,7 +8,7 @@ import type { TensorFlowDevice } from './device.ts'
 import { assertReadable, storageOf } from './elements.ts'
 import type { Engine } from './engine.ts'
 import { type Allocation, track } from './memory.ts'
-import { distanceBetween, histogramOn, statisticsOn } from './summaries.ts'
+import { distanceBetween, elementsOn, histogramOn, statisticsOn } from './summaries.ts'
 
 /** Stands in for the widths that only TensorFlow knows, when memory is counted. */
 const FOREIGN_ELEMENT_BYTES = 8
@@ -69,6 +69,10 @@ export class DistantHandle extends TensorFlowHandle {
 
   override histogram(low: number, high: number, bins: number): Float64Array {
     return histogramOn(this, low, high, bins)
+  }
+
+  override elementsAt(positions: readonly number[]): Float64Array {
+    return elementsOn(this, positions)
   }
 
   override squaredDistanceTo(other: Handle): number {

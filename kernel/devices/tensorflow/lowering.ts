@@ -1,13 +1,12 @@
-/** Runs a built-in op in TensorFlow. Nearly all are the op of the same name; the rest are here. */
+/** Turns a built-in op into a call of TensorFlow's. Nearly all are the op of the same name; the rest are here. */
 import { isDeepStrictEqual } from 'node:util'
 import { type DType, isInteger } from '../../../shared/dtype.ts'
 import { sameShape, type Shape } from '../../../shared/shape.ts'
 import { streamOf } from '../../ops/random.ts'
 import { TapescopeError } from '../../runtime/errors.ts'
 import type { Attrs, Op } from '../../runtime/op.ts'
-import { type Argument, inputOf, type TensorFlowDevice } from './device.ts'
+import { type Argument, inputOf, type Step, type TensorFlowDevice } from './device.ts'
 import { numbers } from './elements.ts'
-import type { TensorFlowHandle } from './handle.ts'
 import { attrDefOf } from './signature.ts'
 import { UPDATES } from './updates.ts'
 
@@ -16,13 +15,13 @@ export type Lowering = (
   args: readonly Argument[],
   attrs: Attrs,
   shapes: readonly Shape[],
-) => TensorFlowHandle[]
+) => Step
 
 /** TensorFlow's stateless twin, seeded from our streams, so that `tf.setSeed` and replays decide the numbers. */
 function sampler(name: string, seedAt: number): Lowering {
   return (device, args, { seed, seed2, ...attrs }) => {
     const seeds = numbers(streamOf({ seed: seed as number, seed2: seed2 as number }), 'int64')
-    return device.run(name, args.toSpliced(seedAt, 0, seeds), attrs)
+    return device.opStep(name, args.toSpliced(seedAt, 0, seeds), attrs)
   }
 }
 
@@ -35,7 +34,9 @@ const einsum: Lowering = (device, args, attrs) => {
   if (letters.length > ASCII_LETTERS.length) {
     throw new TapescopeError('UNIMPLEMENTED', `TensorFlow takes at most ${ASCII_LETTERS.length} different letters.`)
   }
-  return device.run('Einsum', args, { equation: given.replace(/\p{L}/gu, (it) => ASCII_LETTERS[letters.indexOf(it)]) })
+  return device.opStep('Einsum', args, {
+    equation: given.replace(/\p{L}/gu, (it) => ASCII_LETTERS[letters.indexOf(it)]),
+  })
 }
 
 const LOWERINGS: Readonly<Record<string, Lowering>> = {
@@ -45,9 +46,10 @@ const LOWERINGS: Readonly<Record<string, Lowering>> = {
   RandomUniformInt: sampler('StatelessRandomUniformInt', 1),
   Multinomial: sampler('StatelessMultinomial', 2),
   Einsum: einsum,
-  ConcatV2: (device, args) => (args.length > 2 ? device.run('ConcatV2', args) : device.run('Identity', [args[0]])),
+  ConcatV2: (device, args) =>
+    args.length > 2 ? device.opStep('ConcatV2', args) : device.opStep('Identity', [args[0]]),
   // TensorFlow rounds integers to 0.
-  Round: (device, args) => device.run(isInteger(args[0].dtype as DType) ? 'Identity' : 'Round', args),
+  Round: (device, args) => device.opStep(isInteger(args[0].dtype as DType) ? 'Identity' : 'Round', args),
   ...UPDATES,
 }
 
@@ -81,12 +83,12 @@ export function lower(
   args: readonly Argument[],
   attrs: Attrs,
   shapes: readonly Shape[],
-): TensorFlowHandle[] {
+): Step {
   if (Object.hasOwn(LOWERINGS, op.name)) return LOWERINGS[op.name](device, args, attrs, shapes)
   // TensorFlow's gradient kernels take this attr and then ignore it.
   if (op.name.startsWith('Depthwise') && (attrs.dilations as number[]).some((rate) => rate > 1)) {
     throw new TapescopeError('UNIMPLEMENTED', "TensorFlow's depthwise convolutions have no dilations.")
   }
   const fitted = needsEqualShapes(op) ? args.map((argument) => broadcast(device, argument, shapes[0])) : args
-  return device.run(op.name, fitted, sharedAttrs(device, op, attrs))
+  return device.opStep(op.name, fitted, sharedAttrs(device, op, attrs))
 }

@@ -60,6 +60,14 @@ export function histogramOn(handle: TensorFlowHandle, low: number, high: number,
   return counts.read() as Float64Array
 }
 
+export function elementsOn(handle: TensorFlowHandle, positions: readonly number[]): Float64Array {
+  const inputs = [handle, FLAT, numbers(positions, 'int64'), FIRST_AXIS]
+  const [elements] = handle.allocation.device.call('Elements', inputs, (add, [x, flat, at, axis]) => [
+    castWire(add, add('GatherV2', [add('Reshape', [x, flat]), at, axis]), 'float64'),
+  ])
+  return elements.read() as Float64Array
+}
+
 /** The sum of the squares of the differences. */
 export function distanceBetween(first: TensorFlowHandle, second: TensorFlowHandle): number {
   const inputs = [first, second, FLAT, FIRST_AXIS]

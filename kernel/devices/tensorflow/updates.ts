@@ -18,7 +18,7 @@ function update(
     const [{ dtype }] = args
     const wide = dtype === 'float64' ? 'float64' : 'float32'
     const constants = settings(attrs as Record<string, number>).map((value) => numbers(value, wide))
-    return device.call(label, [...args, ...constants], (add, parameters) => {
+    return device.functionStep(label, [...args, ...constants], (add, parameters) => {
       const results = rule(
         arithmeticOf(add),
         parameters.map((wire) => castWire(add, wire, wide)),

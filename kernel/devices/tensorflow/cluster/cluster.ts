@@ -1,3 +1,4 @@
+import { inspect } from 'node:util'
 import { parseDeviceSpec } from '../../../runtime/device-spec.ts'
 import { badState, describeValue, invalid } from '../../../runtime/errors.ts'
 import { findLibrary } from '../library.ts'
@@ -79,6 +80,12 @@ class OpenCluster implements Cluster {
       owner = undefined
       await disconnect()
     })
+  }
+
+  [inspect.custom](): string {
+    if (owner !== this) return 'Cluster (closed)'
+    const lines = this.#connection().tasks.map((task) => `  ${describeTask(task.spec)}: ${task.health().state}`)
+    return ['Cluster', ...lines].join('\n')
   }
 
   #connection(): Connection {

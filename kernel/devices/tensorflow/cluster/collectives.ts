@@ -6,12 +6,10 @@ import type { Collective, Device } from '../../../runtime/device.ts'
 import { TapescopeError } from '../../../runtime/errors.ts'
 import type { Attrs } from '../../../runtime/op.ts'
 import type { Tensor } from '../../../runtime/tensor.ts'
-import { type Input, runOps } from '../calls.ts'
-import { type Argument, inputOf } from '../device.ts'
+import { type Argument, inputOf, performTogether } from '../device.ts'
 import { numbers } from '../elements.ts'
 import type { Engine } from '../engine.ts'
 import type { TensorFlowHandle } from '../handle.ts'
-import { sweepIfDue } from '../memory.ts'
 import type { RemoteDevice } from './remote-device.ts'
 
 /** What TensorFlow's collectives take on a CPU. */
@@ -28,11 +26,11 @@ let instanceKey = randomInt(KEY_LIMIT)
 
 interface Member {
   readonly op: string
-  readonly inputs: readonly Input[]
+  readonly inputs: readonly Argument[]
   readonly attrs: Attrs
 }
 
-function memberOf(exchange: Collective, rank: number, tensor: Input, group: readonly Input[]): Member {
+function memberOf(exchange: Collective, rank: number, tensor: Argument, group: readonly Argument[]): Member {
   switch (exchange.kind) {
     case 'allReduce': {
       const attrs = { merge_op: MERGE_OPS[exchange.reduction], final_op: exchange.reduction === 'mean' ? 'Div' : 'Id' }
@@ -43,7 +41,11 @@ function memberOf(exchange: Collective, rank: number, tensor: Input, group: read
     case 'broadcast':
       return rank === exchange.source
         ? { op: 'CollectiveBcastSendV2', inputs: [tensor, ...group], attrs: {} }
-        : { op: 'CollectiveBcastRecvV2', inputs: [...group, numbers(tensor.dims, 'int64')], attrs: { T: tensor.dtype } }
+        : {
+            op: 'CollectiveBcastRecvV2',
+            inputs: [...group, numbers(inputOf(tensor).dims, 'int64')],
+            attrs: { T: tensor.dtype },
+          }
   }
 }
 
@@ -72,14 +74,13 @@ function runMembers(
   groupKey: number,
   extraAttrs: Attrs = {},
 ): TensorFlowHandle[] {
-  sweepIfDue()
   instanceKey = (instanceKey % (KEY_LIMIT - 1)) + 1
   const group = [devices.length, groupKey, instanceKey].map((it) => numbers(it, 'int32'))
-  const ops = devices.map((device, rank) => {
-    const { op, inputs, attrs } = memberOf(exchange, rank, inputOf(args[rank]), group)
-    return { device, def: device.definitionOf(op), inputs, attrs: { ...attrs, ...extraAttrs } }
+  const steps = devices.map((device, rank) => {
+    const { op, inputs, attrs } = memberOf(exchange, rank, args[rank], group)
+    return device.opStep(op, inputs, { ...attrs, ...extraAttrs })
   })
-  return runOps(ops).map(([output], rank) => devices[rank].handleOf(output))
+  return performTogether(steps).map(([output]) => output)
 }
 
 /** A real exchange may rightly take long, so a tiny one with a deadline first shows that the workers reach each other. */

@@ -12,7 +12,7 @@ import { type Allocation, liveAllocations } from '../memory.ts'
 import { connectEngine, disconnectEngine, tryConnecting } from './connect.ts'
 import type { Settings } from './options.ts'
 import { RemoteDevice } from './remote-device.ts'
-import { RemoteTask } from './remote-task.ts'
+import { isWorkerFailure, RemoteTask } from './remote-task.ts'
 import type { TaskSpec } from './spec.ts'
 
 const IDLE_CHECK_MS = 2000
@@ -60,7 +60,7 @@ async function fetchSurvivors({ engine, tasks }: Connection): Promise<void> {
       inTransit.set(allocation, fetchElements(allocation))
     } catch (error) {
       if (!(error instanceof TapescopeError) || error.code === 'RESOURCE_EXHAUSTED') throw error
-      if (error.code === 'UNAVAILABLE' || error.code === 'DEADLINE_EXCEEDED') reachable.delete(task)
+      if (isWorkerFailure(error)) reachable.delete(task)
     }
   }
 }

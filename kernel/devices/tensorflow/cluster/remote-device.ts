@@ -1,11 +1,13 @@
+import { Copy } from '../../../ops/identity.ts'
 import type { Collective, Device, DeviceHealth } from '../../../runtime/device.ts'
 import { TapescopeError } from '../../../runtime/errors.ts'
+import type { Attrs, Op } from '../../../runtime/op.ts'
 import type { Tensor } from '../../../runtime/tensor.ts'
-import { TensorFlowDevice } from '../device.ts'
+import { performTogether, TensorFlowDevice } from '../device.ts'
 import { literalOf } from '../elements.ts'
 import type { TensorFlowHandle } from '../handle.ts'
 import { runCollective } from './collectives.ts'
-import type { RemoteTask } from './remote-task.ts'
+import { isWorkerFailure, type RemoteTask } from './remote-task.ts'
 
 /** A device of a worker. */
 export class RemoteDevice extends TensorFlowDevice<RemoteTask> {
@@ -15,6 +17,25 @@ export class RemoteDevice extends TensorFlowDevice<RemoteTask> {
 
   collective(exchange: Collective, devices: readonly Device[], tensors: readonly Tensor[]): Tensor[] | undefined {
     return devices.every((it) => it instanceof RemoteDevice) ? runCollective(exchange, devices, tensors) : undefined
+  }
+
+  executeEach(
+    op: Op,
+    devices: readonly Device[],
+    inputs: readonly (readonly Tensor[])[],
+    attrs: Attrs,
+  ): Tensor[][] | undefined {
+    const { kernel, foreign, stateful } = op.definition
+    const isPure = !stateful && op !== Copy && (foreign !== undefined || typeof kernel !== 'object')
+    if (!isPure || !devices.every((it) => it instanceof RemoteDevice)) return undefined
+    try {
+      const results = performTogether(devices.map((device, index) => device.translate(op, inputs[index], attrs)))
+      return results.map((outputs, index) => outputs.map((output) => devices[index].tensorOf(output)))
+    } catch (error) {
+      // Running it again on each worker in turn mends the error, or tells whose it is.
+      if (error instanceof TapescopeError && !isWorkerFailure(error)) return undefined
+      throw error
+    }
   }
 
   /** Throws the error that any op here would. */

@@ -142,6 +142,10 @@ export class RemoteTask implements Task {
   }
 }
 
+export function isWorkerFailure({ code }: TapescopeError): boolean {
+  return code === 'UNAVAILABLE' || code === 'DEADLINE_EXCEEDED'
+}
+
 function passes(outcome: Outcome | undefined): boolean {
   return outcome instanceof Buffer && new Reader(outcome).number() === 1
 }
