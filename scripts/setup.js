@@ -98,12 +98,14 @@ function buildIfStale(output, inputs, build) {
 }
 
 export function compileKernel() {
-  buildIfStale('kernel', ['kernel', 'shared', 'tsconfig.json'], () => {
-    // tsc never removes the output of a source that is gone.
+  buildIfStale('kernel', ['kernel', 'shared', 'tsconfig.json', 'scripts/bundle-kernel.js'], () => {
+    // Neither tool removes the output of a source that is gone.
     for (const folder of ['kernel', 'shared']) rmSync(join(DIST, folder), { recursive: true, force: true })
     // Types are `npm run typecheck`'s job: a type error does not keep the program from starting.
-    const args = [join(ROOT, 'node_modules/typescript/bin/tsc'), '-p', '.', '--noCheck']
-    runStep('Compiling the kernel', process.execPath, args, 'The errors are above.')
+    const tsc = [join(ROOT, 'node_modules/typescript/bin/tsc'), '-p', '.', '--noCheck', '--emitDeclarationOnly']
+    runStep("Writing the kernel's types", process.execPath, tsc, 'The errors are above.')
+    const rolldown = [join(ROOT, 'scripts/bundle-kernel.js')]
+    runStep('Bundling the kernel', process.execPath, rolldown, 'The errors are above.')
   })
 }
 

@@ -10,6 +10,7 @@ const BENCHMARKS = [
   'scale',
   'paths',
   'typing',
+  'interrupt',
   'tracing',
   'parallel',
   'tensorflow',

@@ -1,8 +1,11 @@
+import { join } from 'node:path'
 import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from 'node:worker_threads'
+import { PACKAGE_ROOT } from '../../runtime/package-root.ts'
 import type { KernelCommand, KernelEvent } from '../../../shared/protocol/kernel.ts'
 import { callOffForceStop } from './force-stop.ts'
 import { encodeFrame } from './frames.ts'
 
+const RELAY = join(PACKAGE_ROOT, 'dist', 'kernel', 'session', 'link', 'relay.js')
 /** How often a kernel sends the output that it has been holding. */
 export const TICK_MS = 60
 
@@ -43,7 +46,7 @@ export class ServerLink {
     this.port = port1
     const { attention, unheardStops, forceStop, unsentBytes } = this
     const workerData: RelaySettings = { port: port2, attention, unheardStops, forceStop, unsentBytes, tickMs: TICK_MS }
-    new Worker(new URL('./relay.js', import.meta.url), { workerData, transferList: [port2] }).on('error', (error) => {
+    new Worker(RELAY, { workerData, transferList: [port2] }).on('error', (error) => {
       console.error(error)
       process.exit(1)
     })

@@ -1,0 +1,47 @@
+// Bundles the kernel into dist/. Node takes about a millisecond to load a module, and a kernel has some five hundred.
+import { build } from 'rolldown'
+
+/** What is loaded by its path: the library, the command, and the first module of each process or thread. */
+const PRODUCT = [
+  'kernel/api/index',
+  'kernel/cli/main',
+  'kernel/cli/serve',
+  'kernel/devices/tensorflow/link',
+  'kernel/jupyter/main',
+  'kernel/runtime/native/addon',
+  'kernel/session/kernel-main',
+  'kernel/session/link/relay',
+  'kernel/session/module-hooks',
+]
+/** What tests and benchmarks load in a process of their own. */
+const TESTED = [
+  'kernel/debugger/index',
+  'kernel/runtime/hooks',
+  'kernel/runtime/native/enums',
+  'kernel/runtime/native/launch',
+  'kernel/runtime/storage',
+  'kernel/server/server',
+  'kernel/session/session',
+  'shared/notebook/document',
+  'shared/notebook/ipynb',
+  'shared/protocol/codec',
+]
+
+await build({
+  input: Object.fromEntries([...PRODUCT, ...TESTED].map((name) => [name, `./${name}.ts`])),
+  platform: 'node',
+  // The `main` of some packages is a UMD file, whose requires cannot be followed.
+  resolve: { mainFields: ['module', 'main'] },
+  // These find files of their own at run time, or are loaded only when they are needed.
+  external: ['open', 'papaparse', 'protobufjs', 'ws', 'yauzl', 'zeromq'],
+  logLevel: 'warn',
+  output: {
+    dir: 'dist',
+    keepNames: true,
+    comments: { legal: true, jsdoc: false },
+    minifyInternalExports: false,
+    // Error reports tell the session's frames from the library's by their folder.
+    chunkFileNames: ({ moduleIds }) =>
+      `kernel/${moduleIds.some((id) => /kernel[\\/]session[\\/]/.test(id)) ? 'session' : 'bundled'}/[name]-[hash].js`,
+  },
+})
