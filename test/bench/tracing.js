@@ -1,4 +1,4 @@
-// How much faster a traced training step is than the same step run eagerly. Run `npm run build` first.
+// How much faster a traced training step is than the same step run eagerly. Run it with `npm run bench -- tracing`.
 import * as tf from '../../dist/kernel/api/index.js'
 import { FlightRecorder } from '../../dist/kernel/debugger/index.js'
 
