@@ -79,6 +79,12 @@ describe('the place in the recording', () => {
     }
   })
 
+  test('has the element of a NaN, in a file too', async () => {
+    await runCell(clinic('variations/missing-reading'), 'gap')
+    const { runs } = new TapeFile(session.recorder.save().bytes)
+    expect(runs.find(({ source }) => source === 'gap')!.findings![0].at!.element).toEqual([26, 1])
+  })
+
   test.each([
     ['cases/demand-forecast', { source: 'w', from: 'raw', to: 'level', target: 'loss' }],
     ['cases/star-ratings', { source: 'w1', from: 'scores', to: 'choice', target: 'loss' }],
@@ -158,7 +164,7 @@ describe('the error for a disconnected function', () => {
 describe('the examples of the manual', () => {
   const manual = readFileSync(new URL('../../docs/findings.md', import.meta.url), 'utf8')
   const examples = new Map([...manual.matchAll(/### `(.+)`\s+```ts([^`]+)```/g)].map(([, kind, code]) => [kind, code]))
-  test.each(FINDING_KINDS.filter((kind) => kind !== 'device-copies'))('%s', async (kind) => {
+  test.each(FINDING_KINDS)('%s', async (kind) => {
     const { findings, error } = await runCell(examples.get(kind)!)
     expect([error, ...findings.map((it) => it.kind)]).toEqual([undefined, kind])
   })

@@ -45,17 +45,17 @@ function earliestFirst(a: Case, b: Case): number {
 }
 
 function placed({ diagnosis, sighting }: Case, segments: readonly Segment[]): Pick<Finding, 'at' | 'gap'> {
-  const { tensor, gap, isBackward } = diagnosis
+  const { tensor, element, gap, isBackward } = diagnosis
   const direction = isBackward ? 'backward' : 'forward'
   const segment = segments.find(({ id }) => id === sighting?.recording)
   const rowOf = (id: number | undefined): number =>
     id === undefined ? NONE : (segment?.index().values.find(id) ?? NONE)
   const elsewhere = tensor !== undefined && gap === undefined && rowOf(tensor) === NONE && placeOf(segments, tensor)
-  if (elsewhere) return { at: { recording: elsewhere.segment.id, value: elsewhere.value, direction } }
+  if (elsewhere) return { at: { recording: elsewhere.segment.id, value: elsewhere.value, element, direction } }
   const value = [tensor, gap?.to, gap?.source, sighting?.target].map(rowOf).find((row) => row !== NONE)
   if (value === undefined || sighting === undefined) return {}
   return {
-    at: { recording: sighting.recording, value, pass: sighting.row, direction },
+    at: { recording: sighting.recording, value, element, pass: sighting.row, direction },
     gap: gap && { source: rowOf(gap.source), target: rowOf(sighting.target), from: rowOf(gap.from), to: rowOf(gap.to) },
   }
 }
