@@ -1,6 +1,6 @@
 import { NONE } from '../../shared/recording/format.ts'
 
-const PAGE_SIZE = 64
+const PAGE_SIZE = 256
 /** A page's array, its buffer and its entry in the map. */
 const PAGE_BYTES = 4 * PAGE_SIZE + 240
 

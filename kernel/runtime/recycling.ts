@@ -6,6 +6,7 @@
 import { performance } from 'node:perf_hooks'
 import { onScopesAbandoned } from './abandon.ts'
 import { collectGarbage } from './garbage.ts'
+import { hooks } from './hooks.ts'
 import { observers } from './observers.ts'
 
 const LEAST_INTERVAL_BYTES = 4 * 2 ** 20
@@ -29,9 +30,9 @@ export function withoutRecycling<T>(body: () => T): T {
   }
 }
 
-/** Call it before allocating. */
+/** Call it before allocating. A recorder keeps what it sees for a while, and so collects on a schedule of its own. */
 export function recycleIfDue(bytes: number): void {
-  if (bytesUntilDue <= 0 && openPasses === 0 && observers.active.length === 0) {
+  if (bytesUntilDue <= 0 && openPasses === 0 && observers.active.length === 0 && hooks.recorder === undefined) {
     const start = performance.now()
     collectGarbage('minor')
     const ms = performance.now() - start

@@ -29,16 +29,9 @@ class PatchConvolution {
   void forward() const {
     parallelFor(chunks_, productsPerGrain(chunk_, patchSize_, c_.filters), [&](Index begin, Index end) {
       forEachChunk(begin * chunk_, end * chunk_, [&](Index first, Index rows, Index group, T* patches) {
-        extract(first, rows, group, patches);
+        const MatrixView<T> seen = extract(first, rows, group, patches);
         const MatrixView<T> filter{c_.filter + group * groupFilters_, c_.filters, 1};
-        gemm<T>({rows,
-                 patchSize_,
-                 groupFilters_,
-                 {patches, patchSize_, 1},
-                 filter,
-                 resultAt(first, group),
-                 c_.filters,
-                 false});
+        gemm<T>({rows, patchSize_, groupFilters_, seen, filter, resultAt(first, group), c_.filters, false});
       });
     });
   }
@@ -46,14 +39,8 @@ class PatchConvolution {
   void backpropFilter() const {
     sumInParts(chunks_, c_.filterSize(), c_.filter, [&](Index begin, Index end, T* sum) {
       forEachChunk(begin * chunk_, end * chunk_, [&](Index first, Index rows, Index group, T* patches) {
-        extract(first, rows, group, patches);
-        gemm<T>({patchSize_,
-                 rows,
-                 groupFilters_,
-                 {patches, 1, patchSize_},
-                 {resultAt(first, group), c_.filters, 1},
-                 sum + group * groupFilters_,
-                 c_.filters,
+        const MatrixView<T> seen = extract(first, rows, group, patches), result{resultAt(first, group), c_.filters, 1};
+        gemm<T>({patchSize_, rows, groupFilters_, seen.transposed(), result, sum + group * groupFilters_, c_.filters,
                  true});
       });
     });
@@ -136,7 +123,31 @@ class PatchConvolution {
     }
   }
 
-  void extract(Index first, Index rows, Index group, T* patches) const {
+  // A grey image's patches are runs of a few elements, but what one tap sees along a line is one long run.
+  void extractByTap(Index first, Index rows, T* patches) const {
+    const Slide y = c_.y, x = c_.x;
+    std::fill_n(patches, rows * patchSize_, T(0));
+    for (Index line = first / x.steps; line * x.steps < first + rows; ++line) {
+      const Index stepY = line % y.steps, lineStart = line * x.steps - first;
+      const Span down = y.tapsInside(stepY);
+      const T* image = c_.image + line / y.steps * c_.imagePixels();
+      for (Index tapX = 0; tapX < x.taps; ++tapX) {
+        const Span inside = x.stepsInside(tapX);
+        const Index begin = greater(inside.begin, -lineStart), end = lesser(inside.end, rows - lineStart);
+        for (Index tapY = down.begin; tapY < down.end && begin < end; ++tapY) {
+          std::copy_n(image + y.position(stepY, tapY) * x.extent + x.position(begin, tapX), end - begin,
+                      patches + (tapY * x.taps + tapX) * rows + lineStart + begin);
+        }
+      }
+    }
+  }
+
+  // The matrix with a row for each pixel's patch.
+  MatrixView<T> extract(Index first, Index rows, Index group, T* patches) const {
+    if (c_.channels == 1 && c_.x.stride == 1) {
+      extractByTap(first, rows, patches);
+      return {patches, 1, rows};
+    }
     const auto clear = [&](T* patch) { std::fill_n(patch, patchSize_, T(0)); };
     forEachRun(first, rows, group, patches, clear, [](T* patch, const T* image, Index length) {
       if (length > 3) {
@@ -148,6 +159,7 @@ class PatchConvolution {
         patch[length - 1] = image[length - 1];
       }
     });
+    return {patches, patchSize_, 1};
   }
 
   void addBack(Index first, Index rows, Index group, T* patches) const {

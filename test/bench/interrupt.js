@@ -1,5 +1,5 @@
 // How long Interrupt takes, from the page's message to the end of the cell, against the real server and kernel.
-// Run `npm run bench:interrupt` on a quiet machine. It exits with 1 if a figure misses its bar.
+// Run `npm run bench -- interrupt` on a quiet machine. It exits with 1 if a figure misses its bar.
 import { once } from 'node:events'
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'

@@ -1,5 +1,5 @@
 // How the viewer copes with long tapes, in headless Chromium against the real server and kernel.
-// Run `npm run bench:scale` on a quiet machine. It exits with 1 if a figure misses its bar.
+// Run `npm run bench -- scale` on a quiet machine. It exits with 1 if a figure misses its bar.
 import { launchChromium, paintedAt, recurrence, report, runAll, seconds, withNotebook } from './workbench.js'
 
 /** Runs in the page. Turns the wheel once a frame for two seconds, and gives the frames a second. */

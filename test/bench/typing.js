@@ -1,5 +1,5 @@
 // How typing feels in a long notebook that has been run, in headless Chromium against the real server and kernel.
-// Run `npm run bench:typing` on a quiet machine. It exits with 1 if a figure misses its bar.
+// Run `npm run bench -- typing` on a quiet machine. It exits with 1 if a figure misses its bar.
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'

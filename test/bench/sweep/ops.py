@@ -39,7 +39,9 @@ def in_own_layout(op, tensors):
     if "Pool" in op:
         return [image]
     weights = tensors[1].flatten(2).unsqueeze(2) if op == "depthwiseConv2d" else tensors[1]
-    return [image, weights.permute(3, 2, 0, 1).contiguous(memory_format=torch.channels_last)]
+    # Its float64 backward pass refuses a channels-last filter with one output.
+    layout = torch.channels_last if weights.shape[3] > 1 else torch.contiguous_format
+    return [image, weights.permute(3, 2, 0, 1).contiguous(memory_format=layout)]
 
 
 def special(dtype):
