@@ -140,6 +140,14 @@ test('compiled code keeps its lines and names, in errors and in the tape', async
   expect(recording.strings).toContain('hidden')
 })
 
+test("an op in the user's own file has that file's line in the tape", async () => {
+  write('layer.ts', 'type Unused = 1\nexport function layer(x: tf.Tensor): tf.Tensor {\n  return x.tanh()\n}')
+  const { id } = await page.run("import { layer } from './layer'\nlayer(tf.scalar(1))")
+  const event = page.state.tape.findLast((it) => it.type === 'run' && it.run.source === id) as any
+  const { recording } = (await page.askTape({ type: 'open', recording: event.run.recordings[0].id })) as any
+  expect(recording.sites).toContainEqual({ source: expect.stringMatching(/layer\.ts$/), line: 3, column: 12 })
+})
+
 test.each([
   ['\nusing nothing = 5', /^TypeError: Object expected[^]*> 2 \| using/, 2],
   ['@sealed class A {}\nconst = 3', /^SyntaxError: /, 2],
