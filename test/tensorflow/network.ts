@@ -157,7 +157,7 @@ export class Machine {
   }
 }
 
-async function freeLoopbackAddresses(count: number) {
+export async function freeLoopbackAddresses(count: number) {
   const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'))
   await Promise.all(servers.map((server) => once(server, 'listening')))
   const addresses = servers.map((server) => `127.0.0.1:${(server.address() as AddressInfo).port}`)
