@@ -58,7 +58,7 @@ const kept = x.to('CPU:2')`,
   expect(await tape.getByRole('table', { name: 'Ops' }).getByRole('row').last().innerText()).toMatch(
     /CPU:2\s*asked for/,
   )
-  await cell(1).getByText('was copied from CPU:0 to CPU:1 6 times, 96 KB in all').waitFor()
+  await cell(1).getByText('was copied 6 times from CPU:0 to CPU:1, 96 KB in all').waitFor()
 })
 
 test('a parallel tensor opens one component at a time, live and from a saved tape', async () => {
@@ -92,7 +92,7 @@ tf.device(parallel.name, () => tf.grad((x) => x.square().sum())(p))`,
     await tape.getByRole('table', { name: 'Components' }).getByRole('button', { name: 'CPU:2' }).click()
     await expect.poll(reading, PATIENTLY).toBe('[0] 900')
     await tape.getByRole('heading', { name: /Statistics\s*f32\[3\]/ }).waitFor()
-    await tape.getByRole('combobox', { name: 'Component' }).selectOption({ label: 'On CPU:1' })
+    await tape.getByRole('group', { name: 'Component' }).getByRole('button', { name: 'CPU:1' }).click()
     await expect.poll(reading, PATIENTLY).toBe('[0] 1')
   }
 })

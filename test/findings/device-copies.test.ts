@@ -18,7 +18,7 @@ tf.device('CPU:1', () => {
   expect(finding).toMatchObject({
     line: 6,
     sources: ['x'],
-    message: '`x` was copied from CPU:0 to CPU:1 300 times, 300 KB in all, because the op that takes it runs on CPU:1.',
+    message: '`x` was copied 300 times from CPU:0 to CPU:1, 300 KB in all, because the op that takes it runs on CPU:1.',
     hint: "It is the same tensor each time. Copy it once with `x.to('CPU:1')`, where it is made on line 1.",
   })
   const { recording } = session.recorder.answer({ type: 'open', recording: finding.at!.recording }) as any
@@ -32,7 +32,7 @@ for (let step = 0; step < 10; step++) optimizer.minimize(() => w.square().sum())
   expect(finding).toMatchObject({
     line: 3,
     message: expect.stringMatching(
-      /^`w` .* CPU:2 to CPU:0 10 times, 160 bytes in all, because an op with no scope runs on CPU:0/,
+      /^`w` .* 10 times from CPU:2 to CPU:0, 160 bytes in all, because an op with no scope runs on CPU:0/,
     ),
     hint: "A variable stays where it was made. Make it on line 1 under `tf.device('CPU:0', …)`, or run this line under `tf.device('CPU:2', …)`.",
   })
@@ -51,7 +51,7 @@ test.each(['assign', 'assignAdd'])('%s from another device counts', async (metho
   const finding = await findingOf(`const v = tf.device('CPU:1', () => tf.variable(tf.zeros([2])))
 for (let i = 0; i < 5; i++) v.${method}(tf.fill([2], i))`)
   expect(finding.message).toMatch(
-    /^A float32\[2\] tensor .* 5 times, .* the variable that it updates stays on CPU:1\.$/,
+    /^A float32\[2\] tensor .* 5 times from .* the variable that it updates stays on CPU:1\.$/,
   )
   expect(finding.hint).not.toContain('run this line')
 })

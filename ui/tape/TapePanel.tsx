@@ -91,7 +91,6 @@ export function TapePanel({ source, note }: { source: TapeSource; note?: string 
     <section className="tape" aria-label="Tape" tabIndex={-1} onKeyDown={View && onReplayKey}>
       <header className="tape-header">
         <Tabs panelId={panelId} />
-        {shown && <ComponentPicker shown={shown} />}
         {shown && <PassPicker shown={shown} />}
         {shown && <RecordingPicker shown={shown} />}
         {shown && <SaveButton shown={shown} />}
@@ -102,6 +101,7 @@ export function TapePanel({ source, note }: { source: TapeSource; note?: string 
         </p>
       )}
       <Notices />
+      {View && shown && <ComponentPicker shown={shown} />}
       <div className="tape-view" id={panelId} role="tabpanel" aria-label={tab}>
         {View === undefined ? (
           whole

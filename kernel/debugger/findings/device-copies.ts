@@ -100,8 +100,8 @@ export class ImplicitCopies {
         site: route.site,
         sources: route.name === undefined ? [] : [route.name],
         message:
-          `${capitalized(route.mention)} was copied from ${route.from} to ${route.to} ` +
-          `${route.copies.toLocaleString('en-US')} times, ${formatSize(route.bytes)} in all, because ${describeNeed(route)}.`,
+          `${capitalized(route.mention)} was copied ${route.copies.toLocaleString('en-US')} times ` +
+          `from ${route.from} to ${route.to}, ${formatSize(route.bytes)} in all, because ${describeNeed(route)}.`,
         hint: hintFor(route),
         tensor: route.copy,
       }))

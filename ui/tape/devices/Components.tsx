@@ -24,19 +24,18 @@ export function ComponentPicker({ shown }: { shown: Shown }): ReactElement | nul
   const widest = [...useComponents(shown).values()].reduce((a, b) => (b.length > a.length ? b : a), [])
   if (widest.length < 2) return null
   return (
-    <select
-      className="select"
-      aria-label="Component"
-      title="The component of parallel tensors that the panel shows"
-      value={chosen < widest.length ? chosen : 0}
-      onChange={({ target }) => chooseComponent(shown, Number(target.value))}
-    >
+    <p className="tape-notice devices-picker" role="group" aria-label="Component">
+      Parallel tensors are shown on
       {widest.map((part, index) => (
-        <option key={index} value={index}>
-          On {shown.history.deviceOf(part)}
-        </option>
+        <button
+          key={index}
+          aria-pressed={index === (chosen < widest.length ? chosen : 0)}
+          onClick={() => chooseComponent(shown, index)}
+        >
+          {shown.history.deviceOf(part)}
+        </button>
       ))}
-    </select>
+    </p>
   )
 }
 

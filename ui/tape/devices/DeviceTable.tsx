@@ -54,7 +54,11 @@ export function DeviceTable({ lanes, live }: { lanes: readonly Lane[]; live?: Li
               <td className="is-number">{lane?.busy ? formatDuration(lane.busy) : '–'}</td>
               {hasWaits && <td className="is-number">{formatDuration(lane?.longestWait ?? 0)}</td>}
               <td className="is-number">{formatMemory(lane?.madeBytes ?? 0)}</td>
-              {live && <td className="is-number">{formatMemory(engine?.bytesInUse ?? held.get(device) ?? 0)}</td>}
+              {live && (
+                <td className="is-number">
+                  {engine?.health?.state === 'lost' ? '–' : formatMemory(engine?.bytesInUse ?? held.get(device) ?? 0)}
+                </td>
+              )}
               {hasHealth && <Health health={engine?.health} />}
             </tr>
           )

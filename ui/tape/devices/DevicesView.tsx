@@ -1,6 +1,7 @@
 import { type ReactElement, use, useMemo, useState } from 'react'
 import { Phase } from '../../../shared/recording/format.ts'
 import type { History } from '../../../shared/recording/history.ts'
+import { Outcome } from '../../../shared/recording/placement.ts'
 import { LivePartsContext } from '../live-parts.ts'
 import type { Shown } from '../state/store.ts'
 import { type Activity, activityOf, isTimed } from './activity.ts'
@@ -19,6 +20,7 @@ function Legend({ history, activity: { lanes, transfers } }: { history: History;
     forward: phases.has(Phase.Forward),
     derivative: phases.has(Phase.Backward) || phases.has(Phase.Tangent),
     update: phases.has(Phase.Update),
+    failed: lanes.some(({ bars }) => bars.some(({ outcome }) => outcome === Outcome.failed)),
     'in the queue': lanes.some(({ longestWait }) => longestWait > 0),
     copy: transfers.some(({ kind }) => kind !== 'implicit'),
     'implicit copy': transfers.some(({ kind }) => kind === 'implicit'),

@@ -64,17 +64,15 @@ export function Lanes(props: { shown: Shown; activity: Activity; scale: TimeScal
   const [canvas, setCanvas] = useState<HTMLCanvasElement | null>(null)
   const [viewport, setViewport] = useState<Viewport>(WHOLE)
   const [hovered, setHovered] = useState<Bar>()
-  const [picked, setPicked] = useState<Bar>()
+  const component = useTape((state) => state.component)
   const drag = useRef<{ x: number; from: number; hasMoved: boolean }>(undefined)
   const width = useWidth(canvas)
   const scheme = useColorScheme()
   const geometry = useMemo(() => new LaneGeometry(activity, scale, viewport, width), [activity, scale, viewport, width])
   const isCurrent = (bar: Bar | undefined): bar is Bar => bar !== undefined && activity.lanes.includes(bar.lane)
-  // An op on a parallel device has a bar in each lane, so the one that was picked is remembered.
-  const current =
-    isCurrent(picked) && picked.op === selectedOp
-      ? picked
-      : activity.lanes.flatMap(({ bars }) => bars.find(({ op }) => op === selectedOp) ?? [])[0]
+  // An op on a parallel device has a bar in each lane.
+  const selectedBars = activity.lanes.flatMap(({ bars }) => bars.filter(({ op }) => op === selectedOp))
+  const current = selectedBars.find((bar) => bar.component === component) ?? selectedBars.at(0)
 
   useEffect(() => {
     if (canvas !== null && width > 0 && scheme !== '') paintLanes(canvas, geometry, history.recording, selectedOp)
@@ -96,7 +94,6 @@ export function Lanes(props: { shown: Shown; activity: Activity; scale: TimeScal
   }, [canvas, width, viewport.span])
 
   const pick = (bar: Bar | undefined): void => {
-    setPicked(bar)
     select(bar === undefined ? NONE : history.outputsOf(bar.op)[0])
     if (bar?.component !== undefined) chooseComponent(shown, bar.component)
   }

@@ -129,6 +129,11 @@ function paintLane(frame: Frame, lane: Lane): void {
     painted = Math.max(painted, right)
     paintBar(frame, bar, y)
   }
+  // A failure has no length, and the ops that it discards lie on top of it.
+  for (const bar of lane.bars.filter(({ outcome }) => outcome === Outcome.failed)) {
+    context.fillStyle = colour('--danger')
+    context.fillRect(geometry.spanOf(bar)[0] - 1, y - 3, 4, BAR_HEIGHT + 6)
+  }
   for (const bar of lane.bars.filter(({ op }) => op === selectedOp)) {
     const [left, right] = geometry.spanOf(bar)
     context.strokeStyle = colour('--text')
