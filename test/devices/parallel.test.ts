@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs'
 import { afterEach, describe, expect, test } from 'vitest'
 import * as tf from '../../kernel/api/index.ts'
 import { expectError, values, watching } from '../autodiff/support.ts'
@@ -298,4 +299,13 @@ test('P2: a traced function runs once on each component, and its variables too',
     [4, 12],
     [6, 20],
   ])
+})
+
+test('the example of the manual fits a line', () => {
+  const manual = readFileSync(new URL('../../docs/devices.md', import.meta.url), 'utf8')
+  const [, code] = /## Parallel devices[^`]+```js([^`]+)```/.exec(manual)!
+  const x = tf.tensor([[-1], [1], [-2], [2]])
+  // oxlint-disable-next-line typescript/no-implied-eval -- it is the manual's own text
+  const kernel = new Function('tf', 'x', 'y', `${code}; parallel.close(); return kernel`)(tf, x, x.mul(3).add(1))
+  expect(kernel.item()).toBeCloseTo(3, 4)
 })

@@ -1,4 +1,5 @@
 // What a recording says of devices, live and from a file.
+import { readFileSync } from 'node:fs'
 import { expect, onTestFinished, test } from 'vitest'
 import * as tf from '../../kernel/api/index.ts'
 import { recordedTensor } from '../../kernel/debugger/breakpoints/node.ts'
@@ -149,4 +150,32 @@ test('a recorded parallel value comes back whole, and experiments say why they c
   const about = { recording: recording.id, pass: 0 }
   expect(() => ask({ type: 'paths', ...about, source })).toThrow(/parallel device are not run again/)
   expect(() => ask({ type: 'precision', ...about, dtype: 'float64' })).toThrow(/parallel device are not run again/)
+})
+
+test('the stored sample keeps its lanes, copies and components', () => {
+  const file = new TapeFile(readFileSync(new URL('../tape-file/fixtures/version-1-devices.tape', import.meta.url)))
+  const { recording } = file.answer({ type: 'open', recording: file.runs[0].recordings[0].id }) as any
+  const { lanes, transfers } = activityOf(recording)
+  expect(lanes.map(({ name, longestWait }) => [name, longestWait > 0])).toEqual([
+    ['CPU:0', true],
+    ['CPU:1', true],
+    ['CPU:2', false],
+  ])
+  expect(transfers.map(({ kind, bytes }) => `${kind} ${bytes}`)).toEqual([
+    'explicit 12',
+    'collective 4',
+    'collective 4',
+    'implicit 4',
+  ])
+  const values = [...componentsByValue(recording).values()].at(-1)!
+  const { summaries } = file.answer({ type: 'summaries', recording: recording.id, values }) as any
+  expect(summaries.map(({ first }) => first)).toEqual([55, 55])
+})
+
+test('a traced step that ran as one native call fills its lane, in order', () => {
+  const [w, x, optimizer] = [tf.variable(tf.ones([3, 1])), tf.ones([2, 3]), tf.train.sgd(0.1)]
+  const step = tf.trace(() => optimizer.minimize(() => x.matMul(w).square().mean(), true))
+  const { lanes, nameOf, duration } = record(() => [0, 1, 2].forEach(() => step()))
+  expect(lanes[0].bars.slice(0, 3).map(({ op }) => nameOf(op))).toEqual(['MatMul', 'Square', 'Mean'])
+  expect(duration).toBeGreaterThan(0)
 })
