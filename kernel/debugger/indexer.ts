@@ -267,7 +267,11 @@ export class Indexer {
   }
 
   private scope(scope: Scope | undefined): number {
-    return this.scopes.indexOf(scope, ({ name, parent }) => ({ name, parent: this.scope(parent) }))
+    return this.scopes.indexOf(scope, ({ name, parent, isTraced }) => ({
+      name,
+      parent: this.scope(parent),
+      ...(isTraced && { isTraced }),
+    }))
   }
 
   private tape(tape: Differentiator): number {

@@ -6,6 +6,8 @@ import { Tensor } from '../runtime/tensor.ts'
 export interface Scope {
   readonly name: string
   readonly parent: Scope | undefined
+  /** It is a call of a function that `tf.trace` made. */
+  isTraced?: boolean
 }
 
 /** Where a tensor came from. It outlives the recording that made the tensor, so it must never hold a tensor. */

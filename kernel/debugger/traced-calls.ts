@@ -24,7 +24,10 @@ class ScopeCursor implements Cursor {
   private path: readonly Scope[] = []
 
   constructor(group: string | undefined) {
-    if (group !== undefined) scopes.enter(group)
+    if (group !== undefined) {
+      scopes.enter(group)
+      scopes.current()!.isTraced = true
+    }
     this.depth = scopes.depth
   }
 

@@ -140,7 +140,7 @@ export interface Recording {
   readonly opTypes: readonly OpType[]
   readonly attrs: readonly Readonly<Record<string, AttrValue>>[]
   /** One for each time that `tf.scope` was entered or a named function was called, if it ran an op. */
-  readonly scopes: readonly { readonly name: string; readonly parent: number }[]
+  readonly scopes: readonly { readonly name: string; readonly parent: number; readonly isTraced?: boolean }[]
   readonly tapes: readonly { readonly kind: 'tape' | 'accumulator'; readonly name: string | undefined }[]
   readonly values: ValueTable
   readonly ops: OpTable

@@ -53,7 +53,7 @@ const structure = z.object({
     }),
   ),
   attrs: z.array(z.record(z.string(), z.union([z.boolean(), anyNumber, z.string(), z.array(anyNumber)]))),
-  scopes: z.array(z.object({ name: z.string(), parent: indexOrNone })),
+  scopes: z.array(z.object({ name: z.string(), parent: indexOrNone, isTraced: z.boolean().optional() })),
   tapes: z.array(z.object({ kind: z.enum(['tape', 'accumulator']), name: absentOr(z.string()) })),
   values: columns('origin', 'producer', 'isEarlier', 'variable', 'name', 'site', 'dtype', 'shape', 'device').extend({
     tensor: float64s,

@@ -332,3 +332,37 @@ test.each<[string, (kit: Kit) => unknown]>([
     },
   ],
 ])('%s gets no note', (_, body) => expect(topicsOf(body, [1.5, 2])).toEqual([]))
+
+describe('ops that do not simply run when they are called', () => {
+  test('a number in a traced function is frozen, and the same one outside it is not', () => {
+    const scale = tf.trace((x: tf.Tensor) => x.mul(2).tanh())
+    expect(topicsOf(({ x }) => scale(x).sub(2))).toEqual(['Mul: frozen-by-trace'])
+  })
+
+  test('the gradient of a parallel tensor is per component', () => {
+    const parallel = new tf.ParallelDevice(['CPU:0', 'CPU:1'])
+    const topics = topicsOf(({ n, tape }) => {
+      const p = n('p', parallel.pack([tf.scalar(1), tf.scalar(2)]))
+      tape.watch(p)
+      tf.device(parallel.name, () =>
+        tape.gradient(
+          tape.record(() => p.square()),
+          p,
+        ),
+      )
+    })
+    expect(topics).toContain('p: per-component')
+  })
+
+  test('a failure poisons its own result, and not an earlier one', () => {
+    const executor = new tf.Executor({ async: true })
+    const topics = topicsOf(({ n, x }) =>
+      tf.withExecutor(executor, () => {
+        n('early', x.square())
+        n('bad', tf.floorDiv(tf.scalar(6, 'int32'), tf.scalar(0, 'int32')))
+      }),
+    )
+    executor.clearError()
+    expect(topics).toEqual(['bad: poisoned'])
+  })
+})

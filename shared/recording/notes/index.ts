@@ -1,5 +1,6 @@
 import { NONE } from '../format.ts'
 import type { History } from '../history.ts'
+import { executionNotes } from './execution.ts'
 import { forwardNotes } from './forward.ts'
 import { kinkNotes } from './kinks.ts'
 import { placementNotes } from './placement.ts'
@@ -16,7 +17,13 @@ export function notesAt(history: History, value: number, evidence: Evidence): No
   settings.set(history, setting)
   // The tape with which an accumulator transposes a rule is not the user's.
   const isOwnTape = history.recording.tapes[setting.tape]?.name?.startsWith('tangent of ')
-  const kinds = [...(isOwnTape ? [] : [scopeNotes, reverseNotes]), forwardNotes, kinkNotes, placementNotes]
+  const kinds = [
+    ...(isOwnTape ? [] : [scopeNotes, reverseNotes]),
+    forwardNotes,
+    kinkNotes,
+    placementNotes,
+    executionNotes,
+  ]
   return kinds.flatMap((notes) => [...notes(setting, value, evidence)])
 }
 
