@@ -27,9 +27,22 @@ const TESTED = [
   'shared/protocol/codec',
 ]
 
+/**
+ * The bundler would give cells a copy of the namespace, and `tf` must be the one that importing 'tapescope' gives.
+ * @type {import('rolldown').Plugin}
+ */
+const oneNamespace = {
+  name: 'one-namespace',
+  resolveId: (id, importer = '') =>
+    id === '../api/index.ts' && /session[\\/]session\.ts$/.test(importer)
+      ? { id: '../api/index.js', external: true }
+      : null,
+}
+
 await build({
   input: Object.fromEntries([...PRODUCT, ...TESTED].map((name) => [name, `./${name}.ts`])),
   platform: 'node',
+  plugins: [oneNamespace],
   // The `main` of some packages is a UMD file, whose requires cannot be followed.
   resolve: { mainFields: ['module', 'main'] },
   // These find files of their own at run time, or are loaded only when they are needed.
