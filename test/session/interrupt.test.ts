@@ -45,18 +45,19 @@ test.each([
 })
 
 test.each([
-  ['a loop in a package', 'stuck.spin()', 2],
-  ['one after an await', 'await null; stuck.spin()', 2],
-  ['a loop of microtasks in a package', 'await stuck.spinAsync()', undefined],
-  ['a package that catches the interrupt', 'stuck.retry(() => 1)', 2],
-  ["a package's timer", 'await stuck.later()', undefined],
-  ['a regular expression', '/(a+)+$/.test("a".repeat(99) + "b")', 2],
-  ['evaluated text', 'new Function("for (;;);")()', 2],
-  ['a wait that blocks', 'Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)', 2],
-])('%s is stopped by force', async (_, source, line) => {
+  ['a loop in a package', 'stuck.spin()', [2]],
+  ['one after an await', 'await null; stuck.spin()', [2]],
+  // V8 knows the line that awaits it only if the stop comes in the package's own code, and not in a promise hook.
+  ['a loop of microtasks in a package', 'await stuck.spinAsync()', [2, undefined]],
+  ['a package that catches the interrupt', 'stuck.retry(() => 1)', [2]],
+  ["a package's timer", 'await stuck.later()', [undefined]],
+  ['a regular expression', '/(a+)+$/.test("a".repeat(99) + "b")', [2]],
+  ['evaluated text', 'new Function("for (;;);")()', [2]],
+  ['a wait that blocks', 'Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)', [2]],
+])('%s is stopped by force', async (_, source, lines) => {
   const { text, run } = await interrupt('', source)
   expect(text).toContain('by force')
-  expect(run?.errorLine).toBe(line)
+  expect(lines).toContain(run?.errorLine)
 })
 
 test('the scopes around code that was stopped by force are left', async () => {
