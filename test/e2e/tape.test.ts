@@ -71,8 +71,8 @@ test('graph, code, table, timeline and chain rule agree on the numbers of a skip
   await tape.getByRole('cell', { name: 'Square', exact: true }).click()
   await eventually(() => line.textContent()).toContain('return y.square()')
   const rows = (await rowsOf(tape.getByRole('table', { name: 'Ops' }))).map((row) => row.slice(1))
-  expect(rows).toContainEqual(['h', 'Tanh', 'f32[]', rounded(h), rounded(2 * y), 'CPU:1', '5', 'forward'])
-  expect(rows).toContainEqual(['∂z', 'TanhGrad', 'f32[]', rounded(dz), '', 'CPU:1', '5', 'backward'])
+  expect(rows).toContainEqual(['h', 'Tanh', 'f32[]', rounded(h), rounded(2 * y), 'CPU:1', 'scope', '5', 'forward'])
+  expect(rows).toContainEqual(['∂z', 'TanhGrad', 'f32[]', rounded(dz), '', 'CPU:1', 'gradient', '5', 'backward'])
 })
 
 test('tensors: statistics, elements, an undone broadcast, and the way back to an earlier cell', async () => {

@@ -7,7 +7,7 @@ import { formatGradient, formatValue } from '../format.ts'
 import { select, type Shown, useTape } from '../state/store.ts'
 import './ops.css'
 
-const COLUMNS = ['#', 'Name', 'Op', 'Shape', 'Value', 'Gradient', 'Device', 'Line', 'Pass']
+const COLUMNS = ['#', 'Name', 'Op', 'Shape', 'Value', 'Gradient', 'Device', 'Why', 'Line', 'Pass']
 const ROW_HEIGHT = 26
 /** Up to this many rows are all in the page, where the browser's own search and a screen reader find them. */
 const MAX_PLAIN_ROWS = 150
@@ -54,8 +54,12 @@ function Row(props: { shown: Shown; op: number; isSelected: boolean; isSpread: b
       </td>
       <td className="is-muted" title={explainPlacement(history.recording, op)}>
         {history.deviceOf(value)}
-        {isSpread && <span className="ops-reason">{reasonWord(history.recording, op)}</span>}
       </td>
+      {isSpread && (
+        <td className="ops-reason" title={explainPlacement(history.recording, op)}>
+          {reasonWord(history.recording, op)}
+        </td>
+      )}
       <td className="is-muted">{history.siteOf(value)?.line}</td>
       <td className="ops-phase">{phase}</td>
     </tr>
@@ -99,7 +103,7 @@ export function OpsTable({ shown }: { shown: Shown }): ReactElement {
         <table className={isSpread ? 'is-spread' : undefined} aria-label="Ops" aria-rowcount={count + 1}>
           <thead>
             <tr>
-              {COLUMNS.map((column) => (
+              {COLUMNS.filter((column) => isSpread || column !== 'Why').map((column) => (
                 <th key={column} scope="col">
                   {column}
                 </th>
