@@ -15,6 +15,7 @@ struct TF_Status;
 struct TF_Tensor;
 struct TFE_CancellationManager;
 struct TFE_Context;
+struct TFE_Executor;
 struct TFE_ContextOptions;
 struct TFE_Op;
 struct TFE_TensorHandle;
@@ -67,6 +68,8 @@ using Deallocator = void (*)(void* data, size_t length, void* argument);
   F(void, TFE_ContextSetServerDef, (TFE_Context*, int, const void*, size_t, TF_Status*))                   \
   F(void, TFE_ContextUpdateServerDef, (TFE_Context*, int, const void*, size_t, TF_Status*))                \
   F(bool, TFE_ContextCheckAlive, (TFE_Context*, const char*, TF_Status*))                                  \
+  F(TFE_Executor*, TFE_NewExecutor, (bool, bool, int))                                                     \
+  F(void, TFE_ContextSetExecutorForThread, (TFE_Context*, TFE_Executor*))                                  \
   F(void, TFE_ContextAddFunctionDef, (TFE_Context*, const char*, size_t, TF_Status*))                      \
   F(TFE_TensorHandle*, TFE_NewTensorHandle, (const TF_Tensor*, TF_Status*))                                \
   F(void, TFE_DeleteTensorHandle, (TFE_TensorHandle*))                                                     \

@@ -65,6 +65,29 @@ TFE_Context* context() {
   return open;
 }
 
+// A remote op that fails aborts all others on its executor, so each thread borrows one of its own while it lives.
+class ThreadExecutor {
+ public:
+  ThreadExecutor() {
+    TFE_Context* open = context();
+    const std::lock_guard lock(mutex_);
+    if (spare_.empty()) spare_.push_back(TFE_NewExecutor(/*async*/ false, /*streaming*/ false, /*in-flight limit*/ 0));
+    executor_ = spare_.back();
+    spare_.pop_back();
+    TFE_ContextSetExecutorForThread(open, executor_);
+  }
+
+  ~ThreadExecutor() {
+    const std::lock_guard lock(mutex_);
+    spare_.push_back(executor_);
+  }
+
+ private:
+  static inline std::mutex mutex_;
+  static inline std::vector<TFE_Executor*> spare_;
+  TFE_Executor* executor_;
+};
+
 Handle handleOf(int64_t id) {
   Handle handle = handles.find(id);
   if (handle == nullptr) throw Failure{kInternal, "a tensor was used after its release."};
@@ -199,6 +222,7 @@ void leaveCluster() {
 
 void perform(Command command, int64_t requestId, Reader& request, Reply& reply) {
   if (command != Command::Open) context();
+  if (isConnected) thread_local const ThreadExecutor executor;
   switch (command) {
     case Command::Open: return open(request, reply);
     case Command::ListOps: return listOps(reply);

@@ -70,6 +70,31 @@ describeUnless(NO_LIBRARY, 'a cluster', () => {
     await expect(onOneComponent).rejects.toThrow(/^GatherV2\(.*7/)
   })
 
+  test('ops that an interrupt cancels on the workers take no later op with them', async () => {
+    const errors = await client.run(async ({ tf, on, load }) => {
+      const { hooks } = await load('kernel/runtime/hooks.js')
+      const { performTogether } = await load('kernel/devices/tensorflow/device.js')
+      const attrs = { component_types: ['float32'] }
+      const queues = [0, 1].flatMap((task) =>
+        on(task, () => tf.execute('FIFOQueueV2', [], { ...attrs, shared_name: 'empty' })),
+      )
+      // Whether the next op is under way when a cancellation ends is a matter of chance.
+      return Array.from({ length: 15 }, () => {
+        hooks.poll = () => {
+          hooks.poll = undefined
+          throw new Error('Interrupted')
+        }
+        try {
+          performTogether(queues.map(({ home, contents }) => home.opStep('QueueDequeueV2', [contents], attrs)))
+        } catch (error) {
+          for (const { home } of queues) home.assertAlive()
+          return (error as Error).message
+        }
+      })
+    })
+    expect(errors).toEqual(Array(15).fill('Interrupted'))
+  })
+
   test('gradients and tangents flow across tasks and engines, to where their sources are', async () => {
     const result = await client.run(({ tf, on }) => {
       const [a, b, c] = [on(0, () => tf.variable([1, 2])), on(1, () => tf.variable([3, 4])), tf.variable(5)]
