@@ -20,10 +20,12 @@ describeUnless(NO_LIBRARY, 'a failing cluster', () => {
   const addOn = (task) => client.run(({ tf, on }, at) => on(at, () => tf.add(1, 2)).item(), task)
   const isAlive = (task) => client.run(({ cluster }, at) => cluster.checkAlive(at), task)
   const health = () =>
-    client.run(async ({ cluster, load }) => {
-      const { deviceNamed } = await load('kernel/runtime/placement.js')
-      return cluster.devices.map((name) => deviceNamed(name).health().state)
-    })
+    client.run(({ cluster }) =>
+      process
+        .getBuiltinModule('node:util')
+        .inspect(cluster)
+        .match(/(?<=: )\w+$/gm),
+    )
   const makeVariables = () =>
     client.run((it) => {
       const make = () => it.tf.variable(it.tf.ones([99]))

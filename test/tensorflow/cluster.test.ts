@@ -2,6 +2,8 @@
 import { readFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest'
+import { History } from '../../shared/recording/history.ts'
+import { TapeLog } from '../../shared/recording/log.ts'
 import { createNetwork, kill, killAll, type Machine, NO_NAMESPACES } from './network.ts'
 import { describeUnless, NO_LIBRARY } from './support.ts'
 
@@ -19,9 +21,9 @@ describeUnless(NO_LIBRARY, 'a cluster', () => {
     Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${workers[task].pid}/status`, 'utf8'))![1]) / 1024
 
   /** What `body` gives, and the megabytes that crossed the cable between the client and the workers meanwhile. */
-  async function metered(body, argument?) {
+  async function metered(body) {
     const before = near.bytesOnWire()
-    return [await client.run(body, argument), Math.round((near.bytesOnWire() - before) / MB)]
+    return [await body(), Math.round((near.bytesOnWire() - before) / MB)]
   }
 
   beforeAll(async () => {
@@ -73,11 +75,13 @@ describeUnless(NO_LIBRARY, 'a cluster', () => {
   test('ops that an interrupt cancels on the workers take no later op with them', async () => {
     const errors = await client.run(async ({ tf, on, load }) => {
       const { hooks } = await load('kernel/runtime/hooks.js')
-      const { performTogether } = await load('kernel/devices/tensorflow/device.js')
       const attrs = { component_types: ['float32'] }
       const queues = [0, 1].flatMap((task) =>
         on(task, () => tf.execute('FIFOQueueV2', [], { ...attrs, shared_name: 'empty' })),
       )
+      const homes = queues.map(({ home }) => home)
+      // It passes for a pure op, so that both workers are given it at once, as they are a collective.
+      const dequeue = { name: 'QueueDequeueV2', definition: { foreign: {} } }
       // Whether the next op is under way when a cancellation ends is a matter of chance.
       return Array.from({ length: 15 }, () => {
         hooks.poll = () => {
@@ -85,9 +89,14 @@ describeUnless(NO_LIBRARY, 'a cluster', () => {
           throw new Error('Interrupted')
         }
         try {
-          performTogether(queues.map(({ home, contents }) => home.opStep('QueueDequeueV2', [contents], attrs)))
+          homes[0].executeEach(
+            dequeue,
+            homes,
+            queues.map((queue) => [queue]),
+            attrs,
+          )
         } catch (error) {
-          for (const { home } of queues) home.assertAlive()
+          for (const home of homes) home.assertAlive()
           return (error as Error).message
         }
       })
@@ -198,40 +207,47 @@ describeUnless(NO_LIBRARY, 'a cluster', () => {
 
   test.skipIf(NO_NAMESPACES)('tensors, copies and collectives stay among the workers until they are read', async () => {
     expect(
-      await metered((it) => {
-        const { tf, on } = it
-        const pd = new tf.ParallelDevice(it.cluster.devices)
-        const x = on(0, () => tf.fill([1024, 1024], 1).add(1))
-        const both = pd.pack([x, on(1, () => x.square())])
-        it.total = pd.unpack(tf.device(pd.name, () => tf.collective.allReduce(both, 'sum')))[1]
-        return on(1, () => it.total.mean()).item()
-      }),
+      await metered(() =>
+        client.run((it) => {
+          const { tf, on } = it
+          const pd = new tf.ParallelDevice(it.cluster.devices)
+          const x = on(0, () => tf.fill([1024, 1024], 1).add(1))
+          const both = pd.pack([x, on(1, () => x.square())])
+          it.total = pd.unpack(tf.device(pd.name, () => tf.collective.allReduce(both, 'sum')))[1]
+          return on(1, () => it.total.mean()).item()
+        }),
+      ),
     ).toEqual([6, 0])
-    expect(await metered(({ total }) => total.dataSync().length)).toEqual([MB, 4])
+    expect(await metered(() => client.run(({ total }) => total.dataSync().length))).toEqual([MB, 4])
   })
 
   /** Records a training step of two layers, and gives the summary of the first one's weights and the findings. */
-  async function record({ tf, load }, { device, units }) {
-    const { FlightRecorder } = await load('kernel/debugger/index.js')
-    const { TapeLog } = await load('shared/recording/log.js')
-    const { History } = await load('shared/recording/history.js')
+  async function record(options) {
+    const events = await client.run(async (it, { device, units }) => {
+      const { tf, load } = it
+      const { FlightRecorder } = await load('kernel/debugger/index.js')
+      const emitted: unknown[] = []
+      const recorder = (it.recorder = new FlightRecorder({ emit: (event) => emitted.push(event) }))
+      recorder.attach()
+      recorder.beginRun({ source: 'a', label: 'a' })
+      tf.device(device, () => {
+        const w = recorder.name(tf.variable(tf.tensor([units]).tile([1024, 1024 / units.length])), 'w')
+        const v = tf.variable(tf.ones([1024, 1]))
+        const x = tf.fill([2, 1024], 1e-3)
+        tf.train.sgd(0.01).minimize(() => x.matMul(w).tanh().matMul(v).square().mean())
+      })
+      recorder.endRun()
+      return emitted
+    }, options)
     const log = new TapeLog()
-    const recorder = new FlightRecorder({ emit: (event) => log.apply(event) })
-    recorder.attach()
-    recorder.beginRun({ source: 'a', label: 'a' })
-    tf.device(device, () => {
-      const w = recorder.name(tf.variable(tf.tensor([units]).tile([1024, 1024 / units.length])), 'w')
-      const v = tf.variable(tf.ones([1024, 1]))
-      const x = tf.fill([2, 1024], 1e-3)
-      tf.train.sgd(0.01).minimize(() => x.matMul(w).tanh().matMul(v).square().mean())
-    })
-    recorder.endRun()
-    const { recordings, findings = [] } = log.runs().at(-1)
-    const [{ id }] = recordings
-    const history = new History(recorder.answer({ type: 'open', recording: id }).recording)
+    for (const event of events) log.apply(event)
+    const { recordings, findings = [] } = log.runs().at(-1)!
+    const ask = (request) =>
+      client.run(({ recorder }, given) => recorder.answer(given), { ...request, recording: recordings[0].id })
+    const history = new History((await ask({ type: 'open' })).recording)
     const values = [history.graph.values.find((value) => history.nameOf(value) === 'w')]
-    const [summary] = recorder.answer({ type: 'summaries', recording: id, values }).summaries
-    recorder.detach()
+    const [summary] = (await ask({ type: 'summaries', values })).summaries
+    await client.run(({ recorder }) => recorder.detach())
     // The first element is fetched only from scalars.
     return { summary: { ...summary, first: undefined }, findings: findings.map(({ kind }) => kind) }
   }
@@ -243,13 +259,13 @@ describeUnless(NO_LIBRARY, 'a cluster', () => {
     ['alike', [0.5], ['symmetric-units']],
     ['not finite', [-1, 0, NaN, Infinity], ['non-finite-forward']],
   ])('the recorder sees weights that are %s as it does here', async (_, units, findings) => {
-    const local = await client.run(record, { device: 'CPU:0', units })
+    const local = await record({ device: 'CPU:0', units })
     expect(local).toMatchObject({ summary: { size: MB }, findings })
-    expect(await client.run(record, { device: deviceOf(1), units })).toEqual(local)
+    expect(await record({ device: deviceOf(1), units })).toEqual(local)
   })
 
   test.skipIf(NO_NAMESPACES)('it has healthy tensors summarised on their workers', async () => {
-    expect(await metered(record, { device: deviceOf(1), units: DISTINCT })).toEqual([expect.anything(), 0])
+    expect(await metered(() => record({ device: deviceOf(1), units: DISTINCT }))).toEqual([expect.anything(), 0])
   })
 
   test.runIf(process.platform === 'linux')("a synchronous loop holds a worker's memory flat", async () => {
