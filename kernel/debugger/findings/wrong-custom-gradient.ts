@@ -2,6 +2,7 @@
 import { isFloat } from '../../../shared/dtype.ts'
 import { formatShape } from '../../../shared/shape.ts'
 import { checkGradients, type GradientCheck } from '../../autodiff/check.ts'
+import { add } from '../../ops/algebra.ts'
 import { dispatch } from '../../runtime/dispatch.ts'
 import type { GradientMismatch } from '../../runtime/hooks.ts'
 import type { OpCall } from '../../runtime/op.ts'
@@ -19,7 +20,12 @@ function isCustom({ op }: OpCall): boolean {
   return op.name === 'CustomGradient' || typeof op.definition.kernel === 'object'
 }
 
-function checkedAlone(call: OpCall, tolerance: number | undefined): GradientCheck {
+interface RuleCheck extends GradientCheck {
+  /** The rule was sent a gradient of 2, after it had passed with 1. */
+  readonly isDoubled?: boolean
+}
+
+function checkedAlone(call: OpCall, tolerance: number | undefined): RuleCheck {
   const { forward, arity = call.inputs.length } = call.attrs as {
     forward?: (...inputs: Tensor[]) => Tensor
     arity?: number
@@ -31,7 +37,14 @@ function checkedAlone(call: OpCall, tolerance: number | undefined): GradientChec
     const all = inputs.map((input) => (isFloat(input.dtype) ? moved[next++] : input))
     return forward ? forward(...all) : dispatch(call.op, all, call.attrs)[0]
   }
-  return aside(() => checkGradients(run, floats, { tolerance }))
+  const check = aside(() => checkGradients(run, floats, { tolerance }))
+  if (!check.ok || call.outputs[0].size > 1) return check
+  // A result of one element is sent a gradient of 1, which hides a rule that forgets to multiply by it.
+  const doubled = (...moved: Tensor[]): Tensor => {
+    const result = run(...moved)
+    return add(result, result)
+  }
+  return { ...aside(() => checkGradients(doubled, floats, { tolerance })), isDoubled: true }
 }
 
 function evidence({ worst, maxError }: Pick<GradientMismatch, 'worst' | 'maxError'>): string {
@@ -41,19 +54,16 @@ function evidence({ worst, maxError }: Pick<GradientMismatch, 'worst' | 'maxErro
   return `For ${element}input ${worst.input} it gives ${number(worst.analytic)}, where finite differences give ${number(worst.numeric)}${error}.`
 }
 
-function diagnosisOf(
-  pass: Pass,
-  { call, contributions }: Step,
-  check: Pick<GradientMismatch, 'worst' | 'maxError'>,
-): Diagnosis {
+function diagnosisOf(pass: Pass, { call, contributions }: Step, check: RuleCheck): Diagnosis {
   const site = siteOf(call)
   const rule = contributions.length > 0 ? onLine(siteOf(contributions[0].raw), site) : ''
+  const when = check.isDoubled ? ' when the incoming gradient is 2, although it does for 1' : ''
   return {
     kind: 'wrong-custom-gradient',
     op: call.op.name,
     site,
     sources: pass.namesOf(pass.connected),
-    message: `The gradient rule of this ${spoken(call)} does not match its forward function. ${evidence(check)}`,
+    message: `The gradient rule of this ${spoken(call)} does not match its forward function${when}. ${evidence(check)}`,
     hint: `Derive the rule${rule && ` that ends${rule}`} again. It must return the incoming gradient times the derivative, for each input in order.`,
     tensor: call.outputs[0].id,
     isBackward: true,
