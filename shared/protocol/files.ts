@@ -57,6 +57,8 @@ export const fileActionSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('delete'), path }),
   /** Finds or makes the notebook in which a file opens. */
   z.object({ type: z.literal('open'), path }),
+  /** Finds or makes the user's copy of the lesson whose `file` is `path`. */
+  z.object({ type: z.literal('lesson'), path }),
   z.object({ type: z.literal('shut-down'), path }),
 ])
 

@@ -10,6 +10,7 @@ import { ConsolePane } from '../console/ConsolePane.tsx'
 import { FilesPane } from '../files/FilesPane.tsx'
 import { referencedFiles } from '../files/referenced-files.ts'
 import { useFiles } from '../files/store.ts'
+import { Course } from '../lessons/Course.tsx'
 import { NotebookPane } from '../notebook/NotebookPane.tsx'
 import { NotebookTape } from '../notebook/NotebookTape.tsx'
 import { LocalFilesContext } from '../outputs/local-files.ts'
@@ -23,7 +24,7 @@ import { Confirmation } from './Confirmation.tsx'
 import { Notices } from './Notices.tsx'
 import { TopBar } from './TopBar.tsx'
 
-const LIVE_PARTS: LiveParts = { Variables: VariablesList, WithTensors, BreakHere }
+const LIVE_PARTS: LiveParts = { Variables: VariablesList, WithTensors, BreakHere, Beginning: Course }
 
 function moveSlider(move: SliderMove): boolean {
   return send({ type: 'slide', move })

@@ -1,4 +1,4 @@
-import { ChevronDown, FolderOpen, Search } from 'lucide-react'
+import { ChevronDown, FolderOpen, GraduationCap, Search } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { SaveStatus } from '../../shared/protocol/client.ts'
 import { BreakMenu } from '../breakpoints/BreakMenu.tsx'
@@ -8,6 +8,7 @@ import { keysOf, menuItemOf } from '../commands/keys.ts'
 import { send, useConnection } from '../connection/socket.ts'
 import { useStatus } from '../connection/status.ts'
 import { showFiles, useFiles } from '../files/store.ts'
+import { lessonItems } from '../lessons/lesson-items.ts'
 import { useNotebook } from '../notebook/store.ts'
 import { Menu, type MenuItem } from './Menu.tsx'
 
@@ -97,6 +98,9 @@ export function TopBar(): ReactNode {
       >
         Restart
       </button>
+      <Menu label="Lessons" className="quiet-button" items={lessonItems}>
+        <GraduationCap size={15} /> Lessons
+      </Menu>
       <button className="quiet-button" title="Find a command, a heading or a file" onClick={COMMANDS.palette.run}>
         <Search size={14} /> Commands <kbd aria-hidden>{keysOf(COMMANDS.palette)}</kbd>
       </button>

@@ -4,6 +4,7 @@ import type { Listing } from '../../shared/protocol/files.ts'
 import type { MenuItem } from '../app/Menu.tsx'
 import { joinPath, pageUrl } from '../files/api.ts'
 import { refresh, useFiles } from '../files/store.ts'
+import { lessonItems } from '../lessons/lesson-items.ts'
 import { focusCell } from '../notebook/focus.ts'
 import { cells } from '../notebook/selection.ts'
 import { headingsOf } from '../outputs/Markdown.tsx'
@@ -46,7 +47,11 @@ function OpenPalette(): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null)
   const [text, setText] = useState('')
   const [wanted, setWanted] = useState(0)
-  const [fixedItems] = useState(() => [...ALL_COMMANDS.map((command) => menuItemOf(command)), ...headingItems()])
+  const [fixedItems] = useState(() => [
+    ...ALL_COMMANDS.map((command) => menuItemOf(command)),
+    ...headingItems(),
+    ...lessonItems('Lesson '),
+  ])
   const { folder, listing } = useFiles()
   useEffect(() => {
     dialog.current!.showModal()

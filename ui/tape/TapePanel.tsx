@@ -1,4 +1,4 @@
-import { type KeyboardEvent, type ReactElement, use, useEffect, useId } from 'react'
+import { Fragment, type KeyboardEvent, type ReactElement, use, useEffect, useId } from 'react'
 import { ComponentPicker } from './devices/Components.tsx'
 import { DevicesView } from './devices/DevicesView.tsx'
 import { FindingsCount, FindingsView } from './findings/Findings.tsx'
@@ -77,6 +77,7 @@ export function TapePanel({ source, note }: { source: TapeSource; note?: string 
     tab === 'Gradient flow' || tab === 'Findings' || tab === 'Variables'
       ? undefined
       : { Graph: GraphView, Ops: OpsTable, Tensor: TensorView, Devices: DevicesView }[tab]
+  const Beginning = live?.Beginning ?? Fragment
   const panelId = useId()
   useEffect(() => {
     const connection = new Connection(source)
@@ -110,7 +111,9 @@ export function TapePanel({ source, note }: { source: TapeSource; note?: string 
         ) : tab === 'Devices' ? (
           <DevicesView shown={undefined} />
         ) : (
-          <NothingRecorded />
+          <Beginning>
+            <NothingRecorded />
+          </Beginning>
         )}
       </div>
       {View && shown && <Timeline history={shown.history} />}

@@ -8,6 +8,8 @@ export interface LiveParts {
   /** Renders its child with what the notebook holds now, and the health of its workers. */
   readonly WithTensors: ComponentType<{ children: (tensors: LiveTensors | undefined) => ReactNode }>
   readonly BreakHere: ComponentType<{ history: History; value: number }>
+  /** Stands where nothing has been recorded yet, and may show something else than its child. */
+  readonly Beginning: ComponentType<{ children: ReactNode }>
 }
 
 export const LivePartsContext: Context<LiveParts | undefined> = createContext<LiveParts | undefined>(undefined)

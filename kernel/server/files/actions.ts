@@ -7,8 +7,9 @@ import { serializeNotebook } from '../../../shared/notebook/ipynb.ts'
 import { type FileAction, STATUS_EXISTS } from '../../../shared/protocol/files.ts'
 import type { OpenNotebooks } from '../open-notebooks.ts'
 import { isWithin, nameWithin, resolveEntry, resolveNotebook, resolveTarget } from '../served-folder.ts'
+import { provideLesson } from './lessons.ts'
 import { opensAs, readyNotebookFor } from './openers.ts'
-import { Refusal } from './refusal.ts'
+import { ignoreExisting, Refusal } from './refusal.ts'
 
 /** On Windows a colon would name a hidden stream of another file. */
 const FORBIDDEN_IN_NAMES = process.platform === 'win32' ? /[\p{Cc}<>:"|?*]/u : /\p{Cc}/u
@@ -92,17 +93,14 @@ export async function provideReadyNotebook(root: string, name: string): Promise<
   if (!statSync(file).isFile()) throw new Error('it is not a file')
   const cells = ready(basename(name), file).map(({ type, source }) => newCell(newCellId(), type, source))
   const path = resolveNotebook(root, `${name}.ipynb`)
-  await writeFile(path, serializeNotebook({ ...newNotebook(), cells }), { flag: 'wx' }).catch(
-    (error: NodeJS.ErrnoException) => {
-      if (error.code !== 'EEXIST') throw error
-    },
-  )
+  await writeFile(path, serializeNotebook({ ...newNotebook(), cells }), { flag: 'wx' }).catch(ignoreExisting)
   return path
 }
 
 /** Gives the full path of what the action made or acted on. */
 export async function act(root: string, notebooks: OpenNotebooks, action: FileAction): Promise<string> {
   if (action.type === 'new') return create(notebooks, resolveTarget(root, action.path), action.kind)
+  if (action.type === 'lesson') return provideLesson(root, action.path)
   const entry = resolveEntry(root, action.path)
   if (entry === root) throw new Error('it is the served folder itself')
   switch (action.type) {

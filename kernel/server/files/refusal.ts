@@ -32,3 +32,8 @@ export function statusOf(error: unknown): number {
   if (error instanceof Refusal) return error.status
   return (error as NodeJS.ErrnoException).code === 'ENOENT' ? 404 : 400
 }
+
+/** For making a file or folder only if there is none. */
+export function ignoreExisting(error: NodeJS.ErrnoException): void {
+  if (error.code !== 'EEXIST') throw error
+}

@@ -25,6 +25,7 @@ const VERBS: Readonly<Record<FileAction['type'], string>> = {
   duplicate: 'duplicated',
   delete: 'deleted',
   open: 'opened',
+  lesson: 'opened',
   'shut-down': 'shut down',
 }
 
