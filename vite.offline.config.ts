@@ -3,6 +3,7 @@
 import { fileURLToPath } from 'node:url'
 import react from '@vitejs/plugin-react'
 import { defineConfig, type Plugin } from 'vite'
+import { licenceNotices } from './scripts/licence-notices.js'
 
 /** A Jupyter notebook holds a copy of the viewer for each tape, so that one has only the fonts that formulas need. */
 const TAPE_FONTS = /KaTeX_(Main-Regular|Math-Italic|Size[12]-Regular)/
@@ -23,7 +24,7 @@ function inUi(path: string): string {
 
 export default defineConfig(({ mode }) => ({
   root: 'ui',
-  plugins: [fewerFonts(mode), react()],
+  plugins: [fewerFonts(mode), react(), licenceNotices()],
   resolve: { alias: [{ find: /^.*\/layout\/start-worker\.ts$/, replacement: inUi('offline/start-worker.ts') }] },
   build: {
     outDir: `../dist/offline/${mode}`,

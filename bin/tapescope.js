@@ -1,10 +1,16 @@
 #!/usr/bin/env node
-import { existsSync } from 'node:fs'
+import { pathToFileURL } from 'node:url'
+import { builtFile } from '../entry/built.js'
 
-const entry = new URL('../dist/kernel/cli/main.js', import.meta.url)
-// A published package comes with dist/. A checkout that was never built does not.
-if (!existsSync(entry)) (await import('../scripts/setup.js')).setUp()
+function findCommand() {
+  try {
+    return pathToFileURL(builtFile('kernel/cli/main.js')).href
+  } catch (error) {
+    console.error(error instanceof Error ? error.message : error)
+    process.exit(1)
+  }
+}
 
 /** @type {{ main: (args: string[]) => Promise<void> }} */
-const { main } = await import(entry.href)
+const { main } = await import(findCommand())
 await main(process.argv.slice(2))

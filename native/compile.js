@@ -1,5 +1,5 @@
-// Builds the addon: node native/compile.js TARGET.node [--sanitize LIST] [--tensorflow]
-// LIST is the value of the compiler's -fsanitize.
+// Builds the addon: node native/compile.js TARGET.node [--sanitize LIST] [--arch ARCH] [--tensorflow]
+// LIST is the value of the compiler's -fsanitize. An ARCH other than Node's own needs a cross compiler in CXX.
 // With --tensorflow it builds tensorflow/ instead: that folder's addon, and beside it the program TARGET-host.
 import { spawn, spawnSync } from 'node:child_process'
 import { copyFileSync, cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from 'node:fs'
@@ -68,10 +68,11 @@ function explain(log) {
 /**
  * @param {string} folder A copy of the sources.
  * @param {string} sanitize
+ * @param {string} arch
  */
-async function runNodeGyp(folder, sanitize) {
+async function runNodeGyp(folder, sanitize, arch) {
   const total = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.cc')).length
-  const options = ['--loglevel=error', `--jobs=${availableParallelism()}`, ...localHeaders()]
+  const options = ['--loglevel=error', `--arch=${arch}`, `--jobs=${availableParallelism()}`, ...localHeaders()]
   const script = require.resolve('node-gyp/bin/node-gyp.js')
   const child = spawn(process.execPath, [script, 'rebuild', ...options, '--', `-Dsanitize=${sanitize}`], {
     cwd: folder,
@@ -110,9 +111,9 @@ function install(built, target) {
 
 /**
  * @param {string} target
- * @param {{ sanitize?: string, tensorflow?: boolean }} options
+ * @param {{ sanitize?: string, arch?: string, tensorflow?: boolean }} options
  */
-async function compile(target, { sanitize = 'none', tensorflow = false }) {
+async function compile(target, { sanitize = 'none', arch = process.arch, tensorflow = false }) {
   checkTools()
   mkdirSync(dirname(target), { recursive: true })
   const started = Date.now()
@@ -131,7 +132,7 @@ async function compile(target, { sanitize = 'none', tensorflow = false }) {
   for (const header of readdirSync(wrapper).filter((file) => file.endsWith('.h'))) {
     copyFileSync(join(wrapper, header), join(folder, header))
   }
-  await runNodeGyp(folder, sanitize)
+  await runNodeGyp(folder, sanitize, arch)
   const built = join(folder, 'build', 'Release')
   const host = IS_WINDOWS ? 'host.exe' : 'host'
   // The addon comes last, because its presence says that the build is complete.
@@ -142,11 +143,11 @@ async function compile(target, { sanitize = 'none', tensorflow = false }) {
 
 try {
   const { values, positionals } = parseArgs({
-    options: { sanitize: { type: 'string' }, tensorflow: { type: 'boolean' } },
+    options: { sanitize: { type: 'string' }, arch: { type: 'string' }, tensorflow: { type: 'boolean' } },
     allowPositionals: true,
   })
   if (positionals.length !== 1)
-    throw new Error('Usage: node native/compile.js TARGET.node [--sanitize LIST] [--tensorflow]')
+    throw new Error('Usage: node native/compile.js TARGET.node [--sanitize LIST] [--arch ARCH] [--tensorflow]')
   await compile(resolve(positionals[0]), values)
 } catch (error) {
   process.stderr.write(`${error instanceof Error ? error.message : String(error)}\n`)

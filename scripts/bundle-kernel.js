@@ -1,5 +1,7 @@
 // Bundles the kernel into dist/. Node takes about a millisecond to load a module, and a kernel has some five hundred.
 import { build } from 'rolldown'
+import { writeLibraryEntry } from './library-entry.js'
+import { licenceNotices } from './licence-notices.js'
 
 /** What is loaded by its path: the library, the command, and the first module of each process or thread. */
 const PRODUCT = [
@@ -9,6 +11,7 @@ const PRODUCT = [
   'kernel/devices/tensorflow/link',
   'kernel/jupyter/main',
   'kernel/runtime/native/addon',
+  'kernel/runtime/native/build',
   'kernel/session/kernel-main',
   'kernel/session/link/relay',
   'kernel/session/module-hooks',
@@ -39,10 +42,10 @@ const oneNamespace = {
       : null,
 }
 
-await build({
+const { output } = await build({
   input: Object.fromEntries([...PRODUCT, ...TESTED].map((name) => [name, `./${name}.ts`])),
   platform: 'node',
-  plugins: [oneNamespace],
+  plugins: [oneNamespace, licenceNotices('kernel')],
   // The `main` of some packages is a UMD file, whose requires cannot be followed.
   resolve: { mainFields: ['module', 'main'] },
   // These find files of their own at run time, or are loaded only when they are needed.
@@ -58,3 +61,7 @@ await build({
       `kernel/${moduleIds.some((id) => /kernel[\\/]session[\\/]/.test(id)) ? 'session' : 'bundled'}/[name]-[hash].js`,
   },
 })
+
+const library = output.find(({ fileName }) => fileName === 'kernel/api/index.js')
+if (library?.type !== 'chunk') throw new Error('The bundle has no kernel/api/index.js.')
+writeLibraryEntry(library.exports)

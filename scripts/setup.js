@@ -1,4 +1,5 @@
 // Brings a checkout up to date: packages, kernel, native engine and UI, each only when it is stale.
+// With --no-addon it leaves the engine to its first use, so that npm can prepare a package where there is no compiler.
 // It imports nothing from node_modules, because on a fresh clone it runs before they exist.
 import { spawnSync } from 'node:child_process'
 import { createHash } from 'node:crypto'
@@ -17,7 +18,10 @@ import { fileURLToPath, pathToFileURL } from 'node:url'
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url))
 const DIST = join(ROOT, 'dist')
+const NOTICES = 'scripts/licence-notices.js'
 const OLDEST_NODE = [20, 20]
+/** No package needs its scripts, and our own `prepare` would start this file again. */
+export const NPM_OPTIONS = ['--ignore-scripts', '--no-audit', '--no-fund']
 
 /** A failure whose message is all that the user needs to see. */
 export class SetupError extends Error {}
@@ -33,18 +37,19 @@ function readJson(path) {
  * @param {string} command
  * @param {string[]} args
  * @param {string} advice what to tell the user if the step fails
+ * @param {string} [cwd]
  */
-function runStep(title, command, args, advice) {
+export function runStep(title, command, args, advice, cwd = ROOT) {
   console.error(`${title}…`)
   const start = performance.now()
   // On Windows npm is a batch file, which only a shell can start.
   const shell = command === 'npm' && process.platform === 'win32'
-  const { status, error } = spawnSync(command, args, { cwd: ROOT, stdio: ['ignore', 2, 2], shell })
+  const { status, error } = spawnSync(command, args, { cwd, stdio: ['ignore', 2, 2], shell })
   if (status !== 0) throw new SetupError(`${title} failed${error ? ` (${error.message})` : ''}. ${advice}`)
   console.error(`  done in ${((performance.now() - start) / 1000).toFixed(1)} s`)
 }
 
-function checkNodeVersion() {
+export function checkNodeVersion() {
   const [major, minor] = process.versions.node.split('.').map(Number)
   if (major < OLDEST_NODE[0] || (major === OLDEST_NODE[0] && minor < OLDEST_NODE[1])) {
     throw new SetupError(`Tapescope needs Node.js ${OLDEST_NODE.join('.')} or later, but this is ${process.version}.`)
@@ -63,7 +68,7 @@ function arePackagesCurrent() {
 function installPackages() {
   if (arePackagesCurrent()) return
   const verb = existsSync(join(ROOT, 'node_modules')) ? 'install' : 'ci'
-  const args = [verb, '--include=dev', '--no-audit', '--no-fund']
+  const args = [verb, '--include=dev', ...NPM_OPTIONS]
   runStep('Installing packages', 'npm', args, 'Check the network connection, then try again.')
 }
 
@@ -98,7 +103,7 @@ function buildIfStale(output, inputs, build) {
 }
 
 export function compileKernel() {
-  buildIfStale('kernel', ['kernel', 'shared', 'tsconfig.json', 'scripts/bundle-kernel.js'], () => {
+  buildIfStale('kernel', ['kernel', 'shared', 'tsconfig.json', 'scripts/bundle-kernel.js', NOTICES], () => {
     // Neither tool removes the output of a source that is gone.
     for (const folder of ['kernel', 'shared']) rmSync(join(DIST, folder), { recursive: true, force: true })
     // Types are `npm run typecheck`'s job: a type error does not keep the program from starting.
@@ -131,10 +136,10 @@ export function buildAddon() {
 
 function bundleUi() {
   const vite = [join(ROOT, 'node_modules/vite/bin/vite.js'), 'build', '--logLevel', 'warn']
-  buildIfStale('ui', ['ui', 'shared', 'vite.config.ts'], () => {
+  buildIfStale('ui', ['ui', 'shared', 'vite.config.ts', NOTICES], () => {
     runStep('Bundling the UI', process.execPath, vite, 'The errors are above.')
   })
-  buildIfStale('offline', ['ui', 'shared', 'vite.offline.config.ts'], () => {
+  buildIfStale('offline', ['ui', 'shared', 'vite.offline.config.ts', NOTICES], () => {
     for (const mode of ['notebook', 'tape']) {
       const args = [...vite, '--config', 'vite.offline.config.ts', '--mode', mode]
       runStep(`Bundling the offline ${mode} viewer`, process.execPath, args, 'The errors are above.')
@@ -142,14 +147,13 @@ function bundleUi() {
   })
 }
 
-/** Does every step that is due, or ends the process with the reason why one failed. */
-export function setUp() {
+/**
+ * Ends the process with the reason if a step fails.
+ * @param {() => void} steps
+ */
+export function exitOnFailure(steps) {
   try {
-    checkNodeVersion()
-    installPackages()
-    compileKernel()
-    buildAddon()
-    bundleUi()
+    steps()
   } catch (error) {
     if (!(error instanceof SetupError)) throw error
     console.error(`\n${error.message}`)
@@ -157,4 +161,17 @@ export function setUp() {
   }
 }
 
-if (realpathSync(process.argv[1]) === fileURLToPath(import.meta.url)) setUp()
+/** Does every step that is due. */
+export function setUp({ withAddon = true } = {}) {
+  exitOnFailure(() => {
+    checkNodeVersion()
+    installPackages()
+    compileKernel()
+    if (withAddon) buildAddon()
+    bundleUi()
+  })
+}
+
+if (realpathSync(process.argv[1]) === fileURLToPath(import.meta.url)) {
+  setUp({ withAddon: !process.argv.includes('--no-addon') })
+}

@@ -1,4 +1,5 @@
 // The `tf` namespace. Whatever is exported here is promised to users.
+/// <reference types="node" preserve="true" />
 import './methods/index.ts'
 
 export type { DType, DType as DataType } from '../../shared/dtype.ts'

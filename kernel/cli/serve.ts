@@ -1,6 +1,7 @@
 import { existsSync, realpathSync, statSync } from 'node:fs'
 import { basename, dirname, resolve } from 'node:path'
 import open from 'open'
+import { provideEngine } from '../runtime/native/build.ts'
 import { provideReadyNotebook } from '../server/files/actions.ts'
 import { opensAs } from '../server/files/openers.ts'
 import { provideWelcome } from '../server/served-folder.ts'
@@ -42,9 +43,19 @@ async function locate(given: string): Promise<{ root: string; notebook: string; 
   return { root: dirname(path), notebook: basename(path) }
 }
 
+/** A kernel would do this too, but where nobody sees the progress, and a restart would cut it short. */
+function buildEngineIfNeeded(): void {
+  try {
+    provideEngine()
+  } catch (error) {
+    throw new CommandError((error as Error).message)
+  }
+}
+
 /** Serves until the process is told to stop. */
 export async function serve(path: string, options: ServeOptions): Promise<RunningServer> {
   const { root, notebook, tape } = await locate(path)
+  if (!tape) buildEngineIfNeeded()
   const ports = options.port === undefined ? USUAL_PORTS : [options.port]
   const server = await startServer({ root, notebook, tape, ports, token: options.token }).catch(
     (error: NodeJS.ErrnoException) => {

@@ -148,7 +148,8 @@ export class Frame {
     return node.device === '' ? this.perform(node) : device(node.device, () => this.perform(node))
   }
 
-  protected perform({ operation, sources, attrs, attrsNow }: GraphNode): readonly Tensor[] {
+  protected perform(node: GraphNode): readonly Tensor[] {
+    const { operation, sources, attrs, attrsNow } = node
     const inputs = sources.map(this.get)
     if (isComposed(operation)) return operation.run(inputs, attrs, this)
     return attrsNow === undefined ? dispatch(operation, inputs, attrs) : dispatchLive(operation, inputs, attrsNow)
