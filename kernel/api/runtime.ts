@@ -21,7 +21,7 @@ export { type ErrorCode, TapescopeError } from '../runtime/errors.ts'
 export { colocateWith, device, setDefaultDevice, setSoftPlacement } from '../runtime/placement.ts'
 export { type PlacementPolicy, withPlacement } from '../runtime/placement-policy.ts'
 export { setSeed } from '../runtime/random.ts'
-export { clearCaches, destroyResource, resource, type ResourceOptions, step } from '../runtime/resources.ts'
+export { clearCaches, destroyResource, resource, type ResourceOptions } from '../runtime/resources.ts'
 export { scope } from '../runtime/scope.ts'
 /** Exchanges between the components of a parallel tensor. */
 export * as collective from './namespaces/collective.ts'

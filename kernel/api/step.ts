@@ -1,9 +1,9 @@
 // `tf.step` has two meanings: TensorFlow's scope for one step's resources, and TensorFlow.js's step function.
 import type { AnyRank, Rank } from '../runtime/rank.ts'
+import { step as runStep } from '../runtime/resources.ts'
 import type { Tensor } from '../runtime/tensor.ts'
 import { heaviside } from './heaviside.ts'
 import type { Operand } from './operands.ts'
-import { step as runStep } from './runtime.ts'
 
 /** Runs `body` as one step, and returns what it returns. When the outermost step ends, per-step resources are freed. */
 export function step<T>(body: () => T): T

@@ -5,6 +5,7 @@ import { FINDING_KINDS, type FindingKind, isFindingKind } from '../../shared/fin
 import type { WorkerOptions } from '../devices/tensorflow/cluster/worker.ts'
 import { PACKAGE_ROOT } from '../runtime/package-root.ts'
 import { CommandError } from './command-error.ts'
+import { addHelp } from './help.ts'
 import type { RunOptions } from './run.ts'
 
 function parsePort(text: string): number {
@@ -23,12 +24,13 @@ function parseKinds(text: string, earlier: readonly FindingKind[] = []): Finding
   return [...earlier, ...kinds]
 }
 
-/** Runs the `tapescope` command. Each subcommand loads its own modules, so the server never loads the runtime. */
-export async function main(args: readonly string[]): Promise<void> {
+/** Each subcommand loads its own modules, so the server never loads the runtime. */
+export function createProgram(): Command {
   const manifest = JSON.parse(readFileSync(join(PACKAGE_ROOT, 'package.json'), 'utf8')) as Record<string, string>
   const program = new Command('tapescope')
     .description(manifest.description)
     .version(manifest.version)
+    .usage('[options] [path]\n       tapescope <command> [options]')
     .enablePositionalOptions()
     .showHelpAfterError('Run "tapescope --help" for usage.')
 
@@ -38,8 +40,8 @@ export async function main(args: readonly string[]): Promise<void> {
       'a folder to serve, a notebook to open or create, a .tape file to view, or a frozen TensorFlow .pb model',
       '.',
     )
-    .option('--port <number>', 'the port to listen on; 0 picks a free one', parsePort)
-    .option('--no-open', 'do not open a browser')
+    .option('--port <number>', 'the port on 127.0.0.1; by default the first free one from 8642, and 0 picks any', parsePort)
+    .option('--no-open', 'print the URL, and do not open a browser')
     .action(async (path: string, options: { port?: number; open: boolean }) => {
       const { serve } = await import('./serve.ts')
       await serve(path, options)
@@ -48,7 +50,7 @@ export async function main(args: readonly string[]): Promise<void> {
   program
     .command('run')
     .description('run a .ts, .js or .ipynb file, and print its output and then the findings')
-    .argument('<file>')
+    .argument('<file>', 'a script, which has tf and the globals of cells, or a notebook')
     .option('--report <out.json>', 'write the findings as JSON, even after an uncaught error')
     .option('--check', 'exit with status 2 if there is any finding')
     .option('--ignore <kinds>', 'leave out findings of these kinds, separated by commas', parseKinds)
@@ -62,7 +64,7 @@ export async function main(args: readonly string[]): Promise<void> {
   program
     .command('export')
     .description('write a notebook, with its outputs and saved tapes, as one page that works offline')
-    .argument('<notebook>')
+    .argument('<notebook>', 'an .ipynb file. None of its code is run')
     .option('-o, --output <out.html>', "the page to write; by default the notebook's name with .html")
     .action(async (notebook: string, options: { output?: string }) => {
       const { exportNotebook } = await import('./export.ts')
@@ -106,8 +108,14 @@ export async function main(args: readonly string[]): Promise<void> {
       await doctor()
     })
 
+  addHelp(program)
+  return program
+}
+
+/** Runs the `tapescope` command. */
+export async function main(args: readonly string[]): Promise<void> {
   try {
-    await program.parseAsync(args, { from: 'user' })
+    await createProgram().parseAsync(args, { from: 'user' })
   } catch (error) {
     if (!(error instanceof CommandError) && (error as Error).name !== 'TapescopeError') throw error
     console.error(`tapescope: ${(error as Error).message}`)

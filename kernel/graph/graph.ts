@@ -47,7 +47,7 @@ export interface ComposedSpec extends Omit<NodeSpec, 'op'> {
 }
 
 /** For each target, a tensor or the name of one, or null for ones. */
-type OutputGradients = Tensor | string | readonly (Tensor | string | null)[]
+type GraphSeeds = Tensor | string | readonly (Tensor | string | null)[]
 
 const MAX_SUGGESTED = 8
 
@@ -204,13 +204,13 @@ export class Graph {
   addGradients(
     ys: string | readonly string[],
     xs: string | readonly string[],
-    outputGradients?: OutputGradients | { readonly outputGradients?: OutputGradients },
+    outputGradients?: GraphSeeds | { readonly outputGradients?: GraphSeeds },
   ): (string | null)[] {
     const [targets, sources] = [this.endpoints('ys', listed(ys)), this.endpoints('xs', listed(xs))]
     const given = isRecord(outputGradients) ? outputGradients.outputGradients : outputGradients
     const { length } = this.list
     try {
-      const seeds = (given == null ? targets.map(() => null) : listed(given as OutputGradients)).map((seed) => {
+      const seeds = (given == null ? targets.map(() => null) : listed(given as GraphSeeds)).map((seed) => {
         if (!(seed instanceof Tensor)) return seed === null ? null : this.endpoint(seed)
         return { node: this.addConstant(seed, { name: this.uniqueName('gradients/seed') }), index: 0 }
       })

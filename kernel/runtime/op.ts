@@ -116,7 +116,7 @@ export interface ForeignOp {
   readonly hazard: string | undefined
 }
 
-/** Everything that the runtime knows about an op. */
+/** An op's signature, shape rule and derivatives. */
 export interface OpDefinition<A extends Attrs = Attrs> {
   /** The raw name, as `tf.execute` takes it. */
   readonly name: string
@@ -134,6 +134,7 @@ export interface OpDefinition<A extends Attrs = Attrs> {
   /**
    * Writes every element of the outputs. `'view'` means that the output has the first input's elements, and `compute`
    * makes its outputs itself. `late` may stand beside it if the shape rule holds for them.
+   * @internal
    */
   readonly kernel:
     | ((inputs: readonly Tensor[], outputs: readonly Tensor[], attrs: A) => void)

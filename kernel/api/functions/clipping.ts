@@ -11,13 +11,13 @@ import { sqrt, square } from './math.ts'
 import { sum } from './reductions.ts'
 
 type Nested =
-  Tensor | null | undefined | Gradients | { readonly name: string; readonly tensor: Tensor | null | undefined }
+  Tensor | null | undefined | GradientTree | { readonly name: string; readonly tensor: Tensor | null | undefined }
 
 /** Gradients in arrays and objects, as tapes give them, or in any form that `applyGradients` takes. */
-type Gradients = readonly Nested[] | { readonly [key: string]: Nested }
+type GradientTree = readonly Nested[] | { readonly [key: string]: Nested }
 
 /** The same structure with each gradient changed, and with nulls, names and variables as they were. */
-function mapGradients(caller: string, gradients: Gradients, change: (gradient: Tensor) => Tensor): Gradients {
+function mapGradients(caller: string, gradients: GradientTree, change: (gradient: Tensor) => Tensor): GradientTree {
   if (!Array.isArray(gradients) && !isRecord(gradients)) {
     throw badArgument(caller, 'the gradients', 'an array or an object of tensors, as in [gradient]', gradients)
   }
@@ -37,10 +37,10 @@ function mapGradients(caller: string, gradients: Gradients, change: (gradient: T
     inheritVariables(copy, item)
     return copy
   }
-  return changed(gradients, []) as Gradients
+  return changed(gradients, []) as GradientTree
 }
 
-function listGradients(caller: string, gradients: Gradients): Tensor[] {
+function listGradients(caller: string, gradients: GradientTree): Tensor[] {
   const listed: Tensor[] = []
   mapGradients(caller, gradients, (gradient) => (listed[listed.length] = gradient))
   return listed
@@ -53,7 +53,7 @@ function lengthOf(gradients: readonly Tensor[]): Tensor {
 }
 
 /** The Euclidean length of all the gradients' elements together. Null gradients are skipped. */
-export function globalNorm(gradients: Gradients): Scalar {
+export function globalNorm(gradients: GradientTree): Scalar {
   const listed = listGradients('globalNorm', gradients)
   return inDType(lengthOf(listed), listed.map(({ dtype }) => dtype).reduce(commonDType, 'float32'))
 }
@@ -62,7 +62,7 @@ export function globalNorm(gradients: Gradients): Scalar {
  * Scales all the gradients by one factor, so that their `globalNorm` is at most `maxNorm`.
  * @returns The gradients in the structure that they came in, with nulls kept.
  */
-export function clipByGlobalNorm<G extends Gradients>(gradients: G, maxNorm: number): G {
+export function clipByGlobalNorm<G extends GradientTree>(gradients: G, maxNorm: number): G {
   const caller = 'clipByGlobalNorm'
   if (checkFinite(caller, 'the norm', maxNorm) <= 0) throw badArgument(caller, 'the norm', 'above 0', maxNorm)
   const factor = div(maxNorm, maximum(lengthOf(listGradients(caller, gradients)), maxNorm))

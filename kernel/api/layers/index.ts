@@ -7,7 +7,7 @@ import type { Layer, LayerArgs } from './layer.ts'
 import * as normalization from './normalization.ts'
 import * as recurrent from './recurrent.ts'
 
-export { Layer } from './layer.ts'
+export { type ApplyArgs, Layer, type LayerArgs, type LayerShape } from './layer.ts'
 export * from './lacking-layers.ts'
 
 function make<Made extends Layer>(name: string, Class: new (config: Config) => Made, args: unknown): Made {

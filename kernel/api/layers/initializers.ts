@@ -29,14 +29,17 @@ function filled(value: number): Initializer {
   return { apply: (shape, dtype = 'float32') => fill(shape, value, dtype) }
 }
 
+/** All zeros, as biases start by default. */
 export function zeros(): Initializer {
   return filled(0)
 }
 
+/** All ones. */
 export function ones(): Initializer {
   return filled(1)
 }
 
+/** The same value everywhere. */
 export function constant(args: { value: number }): Initializer {
   return Config.read('initializers.constant', args, (config) => filled(config.number('value')))
 }

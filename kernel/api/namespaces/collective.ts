@@ -5,7 +5,7 @@ import {
   CollectiveBroadcast,
   CollectiveGather,
   CollectiveReduce,
-  type Reduction,
+  type CollectiveReduction,
   REDUCTIONS,
 } from '../../devices/parallel/collectives.ts'
 import { ParallelEngine } from '../../devices/parallel/parallel-engine.ts'
@@ -32,7 +32,7 @@ function run<A extends Attrs>(op: Op<A>, x: Tensor, attrs: A): Tensor {
 }
 
 /** Gives every component the sum, mean, maximum or minimum of them all. The mean of integers is rounded down. */
-export function allReduce<R extends Rank = AnyRank>(x: Tensor<R>, reduction: Reduction = 'sum'): Tensor<R> {
+export function allReduce<R extends Rank = AnyRank>(x: Tensor<R>, reduction: CollectiveReduction = 'sum'): Tensor<R> {
   countComponents('collective.allReduce', x)
   if (!REDUCTIONS.includes(reduction)) {
     throw badArgument('collective.allReduce', 'the reduction', "'sum', 'mean', 'max' or 'min'", reduction)

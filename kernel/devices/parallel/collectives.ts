@@ -23,7 +23,7 @@ import { parallelTensor } from './parallel-handle.ts'
 export const REDUCTIONS = ['sum', 'mean', 'max', 'min'] as const
 
 /** How `tf.collective.allReduce` combines the components. */
-export type Reduction = (typeof REDUCTIONS)[number]
+export type CollectiveReduction = (typeof REDUCTIONS)[number]
 
 /** Only now is it known where a tensor of a traced function lies. */
 function engineOf(x: Tensor): ParallelEngine {
@@ -109,7 +109,7 @@ function shareOf({ inputs: [x], outputs: [y] }: OpCall): Tensor {
   return div(wins, sumOverComponents(wins))
 }
 
-export const CollectiveReduce: Op<{ reduction: Reduction }> = prepareOp<{ reduction: Reduction }>({
+export const CollectiveReduce: Op<{ reduction: CollectiveReduction }> = prepareOp<{ reduction: CollectiveReduction }>({
   name: 'CollectiveReduce',
   ...ONE_TO_ONE,
   types: { T: NUMERIC },

@@ -8,8 +8,8 @@ import { histogramsOf, type Series, shrinkHeatmap, thinLine, thinScatter } from 
 import { plotAsSvg } from './plot-svg.ts'
 import { plotAsText } from './plot-text.ts'
 
-type Value = number | bigint | Tensor
-export type PlotValues = Value | ArrayLike<Value> | readonly ArrayLike<Value>[]
+type PlotValue = number | bigint | Tensor
+export type PlotValues = PlotValue | ArrayLike<PlotValue> | readonly ArrayLike<PlotValue>[]
 /** Series by name. Values alone are one series. */
 export type PlotData = Readonly<Record<string, PlotValues>> | PlotValues
 
