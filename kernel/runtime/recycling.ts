@@ -4,6 +4,7 @@
  * young generation sooner hands the same few megabytes out again.
  */
 import { performance } from 'node:perf_hooks'
+import { getHeapStatistics } from 'node:v8'
 import { onScopesAbandoned } from './abandon.ts'
 import { collectGarbage } from './garbage.ts'
 import { hooks } from './hooks.ts'
@@ -13,10 +14,15 @@ const LEAST_INTERVAL_BYTES = 4 * 2 ** 20
 /** Where collections are slow, because much survives them, they are spaced out so as to cost less than they save. */
 const BYTES_PER_MS_SPENT = 32 * 2 ** 20
 const MOST_INTERVAL_BYTES = 2 ** 30
+const CHECK_EVERY_BYTES = 32 * 2 ** 20
+const TOLERATED_BYTES = 192 * 2 ** 20
 
 // A short program never pays for finding the collector.
 let bytesUntilDue = 8 * LEAST_INTERVAL_BYTES
 let lastMs = 0
+let bytesUntilCheck = 0
+/** The least that was held outside the heap since the last full collection that we asked for. */
+let leastHeld = Infinity
 let openPasses = 0
 onScopesAbandoned(() => (openPasses = 0))
 
@@ -30,9 +36,21 @@ export function withoutRecycling<T>(body: () => T): T {
   }
 }
 
+/** V8 marks old objects on other threads. On a busy machine a loop outruns them, and dead tensors pile up. */
+function collectIfFarBehind(): void {
+  bytesUntilCheck = CHECK_EVERY_BYTES
+  const { external_memory: held, used_heap_size: heap } = getHeapStatistics()
+  leastHeld = Math.min(leastHeld, held)
+  if (held < 2 * leastHeld + heap + TOLERATED_BYTES) return
+  collectGarbage('major')
+  leastHeld = held
+}
+
 /** Call it before allocating. A recorder keeps what it sees for a while, and so collects on a schedule of its own. */
 export function recycleIfDue(bytes: number): void {
-  if (bytesUntilDue <= 0 && openPasses === 0 && observers.active.length === 0 && hooks.recorder === undefined) {
+  if (hooks.recorder !== undefined) return
+  if (bytesUntilCheck <= 0) collectIfFarBehind()
+  if (bytesUntilDue <= 0 && openPasses === 0 && observers.active.length === 0) {
     const start = performance.now()
     collectGarbage('minor')
     const ms = performance.now() - start
@@ -42,4 +60,5 @@ export function recycleIfDue(bytes: number): void {
     lastMs = ms
   }
   bytesUntilDue -= bytes
+  bytesUntilCheck -= bytes
 }

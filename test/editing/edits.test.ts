@@ -31,6 +31,8 @@ test('any edits are taken back by their inverses, outputs and images included', 
     let notebook = example()
     const inverses: UserEdit[] = []
     for (const one of edits) {
+      // Only another page can type into a deleted cell, and its typing is kept.
+      if (one.type === 'set-source' && !notebook.cells.some(({ id }) => id === one.cell)) continue
       const inverse = inverseOf(notebook, one)
       if (inverse) inverses.unshift(inverse)
       notebook = applyEdit(notebook, one)

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process'
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { copyFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest'
 import { LanguageService } from '../../kernel/server/language/service.ts'
@@ -131,6 +131,7 @@ import settings from './settings.json' with { type: 'json' }; import { getClasse
 
   const shipped = readdirSync('notebooks', { recursive: true, encoding: 'utf8' }).filter((it) => it.endsWith('.ipynb'))
   test.each(shipped)('%s has none', async (name) => {
+    copyFileSync('notebooks/lessons/exercise.ts', join(folder, 'exercise.ts'))
     const { cells } = parseNotebook(readFileSync(join('notebooks', name), 'utf8'))
     expect(await warnings(...cells.filter(({ type }) => type === 'code').map(({ source }) => source))).toEqual([])
   })
