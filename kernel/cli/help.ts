@@ -82,7 +82,10 @@ function helpText(command: Command): string {
   }
   const shown = Object.entries(examples).map(([line, purpose]) => `  # ${purpose}\n  ${line}`)
   return [
-    ...table('Environment:', environment.map((name) => [name, ENVIRONMENT[name]])),
+    ...table(
+      'Environment:',
+      environment.map((name) => [name, ENVIRONMENT[name]]),
+    ),
     ...table('Exit status:', Object.entries(statuses)),
     '',
     'Examples:',

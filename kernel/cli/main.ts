@@ -40,7 +40,11 @@ export function createProgram(): Command {
       'a folder to serve, a notebook to open or create, a .tape file to view, or a frozen TensorFlow .pb model',
       '.',
     )
-    .option('--port <number>', 'the port on 127.0.0.1; by default the first free one from 8642, and 0 picks any', parsePort)
+    .option(
+      '--port <number>',
+      'the port on 127.0.0.1; by default the first free one from 8642, and 0 picks any',
+      parsePort,
+    )
     .option('--no-open', 'print the URL, and do not open a browser')
     .action(async (path: string, options: { port?: number; open: boolean }) => {
       const { serve } = await import('./serve.ts')

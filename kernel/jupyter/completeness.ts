@@ -20,7 +20,8 @@ function endsInTheOpen(code: string): boolean {
   return depth > 0 || last === '=>'
 }
 
-function isAtEnd(code: string, { position: { line, column } }: SourceSyntaxError): boolean {
+function isAtEnd(code: string, { message, position: { line, column } }: SourceSyntaxError): boolean {
+  if (/^Unterminated (string|regular)/.test(message)) return false
   const fromLine = code.split('\n').slice(line - 1)
   return (
     fromLine

@@ -57,7 +57,11 @@ export const PAGES = [
     name: 'training',
     title: 'Training',
     about: 'optimizers, losses and clipping',
-    sections: { Optimizers: /api\/train\//, Losses: /namespaces\/losses|api\/reduction/, Clipping: /functions\/clipping/ },
+    sections: {
+      Optimizers: /api\/train\//,
+      Losses: /namespaces\/losses|api\/reduction/,
+      Clipping: /functions\/clipping/,
+    },
   },
   {
     name: 'layers',
@@ -89,7 +93,12 @@ export const PAGES = [
     about: 'tracing, passes and GraphDef files',
     sections: { Tracing: /graph\/(tracing|tensor-type)/, Passes: /graph\/passes/, Graphs: /graph\/|graphdef\// },
   },
-  { name: 'cells', title: 'Globals of cells', about: '`plot`, `backward` and the rest', sections: { Globals: /session\/cell-globals/ } },
+  {
+    name: 'cells',
+    title: 'Globals of cells',
+    about: '`plot`, `backward` and the rest',
+    sections: { Globals: /session\/cell-globals/ },
+  },
   {
     name: 'types',
     title: 'Supporting types',
@@ -103,7 +112,11 @@ const EVERYDAY_TYPES = new Set(['Tensor', 'Rank', 'AnyRank', 'Operand', 'DType']
 const MAX_LINE_LENGTH = 110
 
 /** @param {string} heading */
-const anchorOf = (heading) => heading.toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-')
+const anchorOf = (heading) =>
+  heading
+    .toLowerCase()
+    .replace(/[^\w -]/g, '')
+    .replaceAll(' ', '-')
 
 /** @param {string} text */
 const code = (text) => (text.includes('`') ? `\`\` ${text} \`\`` : `\`${text}\``)
@@ -142,13 +155,19 @@ function wrapParameters(declaration) {
  */
 function place(entry, prefix, isExported) {
   // Of the types that are not exported, only the lists of chained methods belong with a topic.
-  const candidates = isExported || entry.file.includes('/methods/') && entry.name.endsWith('Methods') ? PAGES.slice(0, -1) : PAGES.slice(-1)
+  const candidates =
+    isExported || (entry.file.includes('/methods/') && entry.name.endsWith('Methods'))
+      ? PAGES.slice(0, -1)
+      : PAGES.slice(-1)
   for (const { name: page, sections } of candidates) {
     const section = Object.keys(sections).find((title) => sections[title].test(entry.file))
     if (section === undefined) continue
     const heading = prefix + entry.name
     const members = entry.kind === 'namespace' ? entry.members : []
-    return [{ heading, entry, page, section }, ...members.map((member) => ({ heading: `${heading}.${member.name}`, entry: member, page, section }))]
+    return [
+      { heading, entry, page, section },
+      ...members.map((member) => ({ heading: `${heading}.${member.name}`, entry: member, page, section })),
+    ]
   }
   throw new Error(`No section of the reference takes ${entry.name}, from ${entry.file}. Add one to PAGES.`)
 }
@@ -195,7 +214,9 @@ export function apiPages({ library, globals, supporting }) {
   const anchors = new Map()
   for (const placed of ordered) {
     const anchor = anchorOf(placed.heading)
-    const earlier = [...anchors.keys()].filter(({ page, heading }) => page === placed.page && anchorOf(heading) === anchor)
+    const earlier = [...anchors.keys()].filter(
+      ({ page, heading }) => page === placed.page && anchorOf(heading) === anchor,
+    )
     anchors.set(placed, earlier.length === 0 ? anchor : `${anchor}-${earlier.length}`)
   }
   /** @param {string} name */
@@ -208,7 +229,9 @@ export function apiPages({ library, globals, supporting }) {
     PAGES.map(({ name, title, sections }) => {
       const parts = Object.keys(sections).flatMap((section) => {
         const entries = ordered.filter((placed) => placed.page === name && placed.section === section)
-        const index = entries.map((placed) => `[${placed.heading.replace(/^tf\./, '')}](#${anchors.get(placed)})`).join(' · ')
+        const index = entries
+          .map((placed) => `[${placed.heading.replace(/^tf\./, '')}](#${anchors.get(placed)})`)
+          .join(' · ')
         const heading = Object.keys(sections).length > 1 ? [`## ${section}`] : []
         return [...heading, index, ...entries.map((placed) => entryText(placed, linkTo))]
       })

@@ -31,7 +31,11 @@ export async function readPublicApi() {
   /** @type {[typeof import('../../kernel/api/index.ts'), typeof import('../../kernel/cli/main.ts')]} */
   const [tf, { createProgram }] = await Promise.all([load('api/index'), load('cli/main')])
   const ops = tf.listOps().filter(({ engine }) => engine === undefined)
-  return { surface: readSurface(), ops: ops.sort((a, b) => a.name.localeCompare(b.name, 'en')), program: createProgram() }
+  return {
+    surface: readSurface(),
+    ops: ops.sort((a, b) => a.name.localeCompare(b.name, 'en')),
+    program: createProgram(),
+  }
 }
 
 /**
@@ -39,7 +43,10 @@ export async function readPublicApi() {
  * @returns {Map<string, string>} by file name
  */
 export function referencePages({ surface, ops, program }) {
-  const pages = apiPages(surface).set('ops', opsPage(ops)).set('command-line', commandLinePage(program)).set('README', contentsPage())
+  const pages = apiPages(surface)
+    .set('ops', opsPage(ops))
+    .set('command-line', commandLinePage(program))
+    .set('README', contentsPage())
   return new Map([...pages].map(([name, text]) => [`${name}.md`, `${NOTICE}\n\n${text}\n`]))
 }
 

@@ -43,7 +43,9 @@ export function signatureOf({ inputs, outputs, attrs }) {
   return {
     inputs: inputs.map(argument),
     outputs: outputs.map(argument),
-    dtypes: attrs.flatMap(({ name, type, allowed }) => (type === 'type' && allowed ? [`${name}: ${nameDTypes(allowed)}`] : [])),
+    dtypes: attrs.flatMap(({ name, type, allowed }) =>
+      type === 'type' && allowed ? [`${name}: ${nameDTypes(allowed)}`] : [],
+    ),
     attrs: attrs
       .filter(({ inferred }) => !inferred)
       .map(({ name, type, allowed, default: usual }) => {
@@ -60,8 +62,21 @@ export function opsPage(ops) {
   const rows = ops.map((op) => {
     const { inputs, outputs, dtypes, attrs } = signatureOf(op)
     const name = `**${op.name}**${op.stateful ? '<br>stateful' : ''}`
-    const cells = [name, cell(inputs), cell(outputs), cell(attrs), dtypes.join('<br>'), op.differentiable ? 'yes' : 'no']
+    const cells = [
+      name,
+      cell(inputs),
+      cell(outputs),
+      cell(attrs),
+      dtypes.join('<br>'),
+      op.differentiable ? 'yes' : 'no',
+    ]
     return `| ${cells.join(' | ')} |`
   })
-  return [INTRODUCTION, '', '| op | inputs | outputs | attrs | dtypes | gradient |', '|---|---|---|---|---|---|', ...rows].join('\n')
+  return [
+    INTRODUCTION,
+    '',
+    '| op | inputs | outputs | attrs | dtypes | gradient |',
+    '|---|---|---|---|---|---|',
+    ...rows,
+  ].join('\n')
 }

@@ -25,12 +25,23 @@ import { API, ModuleKind, ScriptTarget, SignatureKind, SymbolFlags, TypeFormatFl
 const DIST = join(import.meta.dirname, '../../dist')
 const LIBRARY = join(DIST, 'kernel/api/index.d.ts')
 const GLOBALS = join(DIST, 'kernel/session/cell-globals.d.ts')
-const FORMAT = TypeFormatFlags.NoTruncation | TypeFormatFlags.UseSingleQuotesForStringLiteralType | TypeFormatFlags.UseAliasDefinedOutsideCurrentScope
-const NAMING_PLACES = new Set([SyntaxKind.TypeReference, SyntaxKind.ExpressionWithTypeArguments, SyntaxKind.TypeQuery, SyntaxKind.ImportType])
+const FORMAT =
+  TypeFormatFlags.NoTruncation |
+  TypeFormatFlags.UseSingleQuotesForStringLiteralType |
+  TypeFormatFlags.UseAliasDefinedOutsideCurrentScope
+const NAMING_PLACES = new Set([
+  SyntaxKind.TypeReference,
+  SyntaxKind.ExpressionWithTypeArguments,
+  SyntaxKind.TypeQuery,
+  SyntaxKind.ImportType,
+])
 const NAMED_TYPE = SymbolFlags.Class | SymbolFlags.Interface | SymbolFlags.TypeAlias | SymbolFlags.Enum
 
 /** @param {Node} node */
-const fileOf = (node) => relative(DIST, node.getSourceFile().fileName).replaceAll(sep, '/').replace(/\.d\.ts$/, '')
+const fileOf = (node) =>
+  relative(DIST, node.getSourceFile().fileName)
+    .replaceAll(sep, '/')
+    .replace(/\.d\.ts$/, '')
 
 /** @param {TsSymbol} symbol */
 const nodesOf = (symbol) => symbol.declarations.flatMap((handle) => handle.resolve() ?? [])
@@ -69,7 +80,10 @@ function childrenOf(node) {
 function docOf(node) {
   const comments = /^(\s*\/\*\*[^]*?\*\/)*/.exec(textOf(node))?.[0] ?? ''
   const last = comments.slice(comments.lastIndexOf('/**') + 3, -2)
-  return last.replace(/^[ \t]*\* ?/gm, '').replaceAll('\r', '').trim()
+  return last
+    .replace(/^[ \t]*\* ?/gm, '')
+    .replaceAll('\r', '')
+    .trim()
 }
 
 /**
@@ -150,10 +164,20 @@ class SurfaceReader {
     }
     if (!(symbol.flags & NAMED_TYPE)) {
       const isRenamed = name !== symbol.name
-      return { ...entry, ...this.describeValue(symbol, name), ...(isRenamed && { doc: `Another name for \`${symbol.name}\`.` }) }
+      return {
+        ...entry,
+        ...this.describeValue(symbol, name),
+        ...(isRenamed && { doc: `Another name for \`${symbol.name}\`.` }),
+      }
     }
     if (name !== symbol.name) {
-      return { ...entry, kind: 'type', doc: '', declarations: [`type ${name} = ${symbol.name}`], mentions: [symbol.name] }
+      return {
+        ...entry,
+        kind: 'type',
+        doc: '',
+        declarations: [`type ${name} = ${symbol.name}`],
+        mentions: [symbol.name],
+      }
     }
     if (!(symbol.flags & (SymbolFlags.Class | SymbolFlags.Interface))) {
       const declarations = nodes.map((node) => compact(textOf(node)))
@@ -196,7 +220,12 @@ class SurfaceReader {
       return `${head.replace(/^\w*/, name).replace(/ =>$/, ':')} ${compact(textOf(result))}`
     })
     const docs = new Set(nodes.map(docOf).filter(Boolean))
-    return { kind: 'function', declarations, mentions: this.mentionsIn(nodes), ...(docs.size > 1 && { doc: [...docs].join('\n\n') }) }
+    return {
+      kind: 'function',
+      declarations,
+      mentions: this.mentionsIn(nodes),
+      ...(docs.size > 1 && { doc: [...docs].join('\n\n') }),
+    }
   }
 
   /**
@@ -210,7 +239,15 @@ class SurfaceReader {
       const text = compact(textOf(node))
       if (/^(private |#)/.test(text)) continue
       const name = /^(?:(?:static|protected|abstract|readonly|get|set) )*([^<(:?]*)/.exec(text)?.[1] ?? ''
-      const member = members.get(name) ?? { name, kind: 'member', file: fileOf(node), doc: docOf(node), declarations: [], members: [], mentions: [] }
+      const member = members.get(name) ?? {
+        name,
+        kind: 'member',
+        file: fileOf(node),
+        doc: docOf(node),
+        declarations: [],
+        members: [],
+        mentions: [],
+      }
       member.declarations.push(text)
       member.mentions.push(...this.mentionsIn([node]))
       members.set(name, member)
@@ -233,7 +270,12 @@ class SurfaceReader {
 export function readSurface() {
   const api = new API({ cwd: DIST })
   try {
-    const program = api.createProgram([LIBRARY, GLOBALS], { strict: true, module: ModuleKind.NodeNext, target: ScriptTarget.ES2023, types: ['node'] })
+    const program = api.createProgram([LIBRARY, GLOBALS], {
+      strict: true,
+      module: ModuleKind.NodeNext,
+      target: ScriptTarget.ES2023,
+      types: ['node'],
+    })
     const { checker } = program.getProject()
     const reader = new SurfaceReader(checker)
     const [library, globals] = [LIBRARY, GLOBALS].map((file) => {

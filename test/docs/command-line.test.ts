@@ -11,28 +11,51 @@ const commands = new Map(commandsOf(createProgram()))
 
 /** What the commands do not know of a command line's words. */
 function unknownWordsIn(line: string) {
-  const words = line.slice(line.search(/tapescope( |$)/)).split(/ [#&|]/)[0].replace(/[[\]]/g, '').trim().split(/\s+/)
+  const words = line
+    .slice(line.search(/tapescope( |$)/))
+    .split(/ [#&|]/)[0]
+    .replace(/[[\]]/g, '')
+    .trim()
+    .split(/\s+/)
   const path = [...commands.keys()].findLast((path) => `${words.join(' ')} `.startsWith(`${path} `))!
   const command = commands.get(path)!
-  const flags = command.createHelp().visibleOptions(command).flatMap(({ long, short }) => [long, short])
+  const flags = command
+    .createHelp()
+    .visibleOptions(command)
+    .flatMap(({ long, short }) => [long, short])
   const rest = words.slice(path.split(' ').length)
   const isMisspeltCommand = (word, index) => index === 0 && command.commands.length > 0 && /^[a-z]+$/.test(word)
   return rest.filter((word, index) => (word.startsWith('-') ? !flags.includes(word) : isMisspeltCommand(word, index)))
 }
 
-const spansOf = (page) => tokensOf(page).filter(({ type }) => type === 'code_inline').map(({ content }) => content)
-const shownLines = PAGES.flatMap((page) => [...spansOf(page), ...codeBlocksOf(page, ['sh']).flatMap(({ code }) => code.split('\n'))])
+const spansOf = (page) =>
+  tokensOf(page)
+    .filter(({ type }) => type === 'code_inline')
+    .map(({ content }) => content)
+const shownLines = PAGES.flatMap((page) => [
+  ...spansOf(page),
+  ...codeBlocksOf(page, ['sh']).flatMap(({ code }) => code.split('\n')),
+])
 
-test.each([...commands])('the help of %s explains every argument and option, and has examples that fit', (path, command) => {
-  const parts = [command, ...command.registeredArguments, ...command.options]
-  expect(parts.filter(({ description }) => !(typeof description === 'function' ? command.description() : description))).toEqual([])
-  const examples = helpOf(command).split('Examples:')[1].match(/^ {2}tapescope.*/gm)!
-  expect(examples.some((line) => line.trim().startsWith(path))).toBe(true)
-  expect(examples.flatMap(unknownWordsIn)).toEqual([])
-})
+test.each([...commands])(
+  'the help of %s explains every argument and option, and has examples that fit',
+  (path, command) => {
+    const parts = [command, ...command.registeredArguments, ...command.options]
+    expect(
+      parts.filter(({ description }) => !(typeof description === 'function' ? command.description() : description)),
+    ).toEqual([])
+    const examples = helpOf(command)
+      .split('Examples:')[1]
+      .match(/^ {2}tapescope.*/gm)!
+    expect(examples.some((line) => line.trim().startsWith(path))).toBe(true)
+    expect(examples.flatMap(unknownWordsIn)).toEqual([])
+  },
+)
 
 test('the real command prints that help', () => {
-  const { stdout, status } = spawnSync(process.execPath, [join(ROOT, 'bin/tapescope.js'), 'run', '--help'], { encoding: 'utf8' })
+  const { stdout, status } = spawnSync(process.execPath, [join(ROOT, 'bin/tapescope.js'), 'run', '--help'], {
+    encoding: 'utf8',
+  })
   const words = (text) => text.split(/\s+/)
   expect([status, words(stdout)]).toEqual([0, words(helpOf(commands.get('tapescope run')!))])
 })

@@ -8,7 +8,12 @@ function anchorsOf(page) {
   const slugs = tokensOf(page)
     .filter((_, index, tokens) => tokens[index - 1]?.type === 'heading_open')
     .map(({ children }) => children!.map(({ content }) => content).join(''))
-    .map((title) => title.toLowerCase().replace(/[^\p{L}\p{N}_ -]/gu, '').replaceAll(' ', '-'))
+    .map((title) =>
+      title
+        .toLowerCase()
+        .replace(/[^\p{L}\p{N}_ -]/gu, '')
+        .replaceAll(' ', '-'),
+    )
   return slugs.map((slug, index) => {
     const earlier = slugs.slice(0, index).filter((other) => other === slug).length
     return earlier === 0 ? slug : `${slug}-${earlier}`
@@ -29,7 +34,8 @@ const anchors = new Map(PAGES.map((page) => [page, anchorsOf(page)]))
 
 test.each(PAGES)('the links of %s lead somewhere', (page) => {
   const broken = linksOf(page).filter(
-    ({ target, anchor }) => !existsSync(join(ROOT, target)) || (anchor && !(anchors.get(target) ?? anchorsOf(target)).includes(anchor)),
+    ({ target, anchor }) =>
+      !existsSync(join(ROOT, target)) || (anchor && !(anchors.get(target) ?? anchorsOf(target)).includes(anchor)),
   )
   expect(broken.map(({ link }) => link)).toEqual([])
 })

@@ -20,7 +20,8 @@ export const isGenerated = (page) => page.startsWith('docs/reference/')
 export const textOf = (path) => readFileSync(join(ROOT, path), 'utf8').replaceAll('\r\n', '\n')
 
 /** Blocks, each followed by the inline tokens in it. */
-export const tokensOf = (page) => markdown.parse(textOf(page), {}).flatMap((token) => [token, ...(token.children ?? [])])
+export const tokensOf = (page) =>
+  markdown.parse(textOf(page), {}).flatMap((token) => [token, ...(token.children ?? [])])
 
 export function codeBlocksOf(page, languages: string[]) {
   return tokensOf(page)

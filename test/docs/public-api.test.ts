@@ -82,7 +82,11 @@ describe('the reference', () => {
   })
 
   test('explains every function, class and namespace', () => {
-    const all = [...library, ...library.flatMap(({ kind, members }) => (kind === 'namespace' ? members : [])), ...globals]
+    const all = [
+      ...library,
+      ...library.flatMap(({ kind, members }) => (kind === 'namespace' ? members : [])),
+      ...globals,
+    ]
     expect(all.filter(({ kind, doc }) => kind !== 'type' && doc === '').map(({ name }) => name)).toEqual([])
   })
 })

@@ -35,6 +35,13 @@ test('findings print after the output, and --check exits with 2', async () => {
   })
 })
 
+test('a report has every field of version 1', async () => {
+  const { report } = await run(['main.ts', '--report', 'out.json'], FAULTY)
+  const stored = JSON.parse(readFileSync(new URL('fixtures/report-1.json', import.meta.url), 'utf8'))
+  const wording = { message: expect.any(String), hint: expect.any(String) }
+  expect(report()).toMatchObject({ ...stored, findings: stored.findings.map((it) => ({ ...it, ...wording })) })
+})
+
 test('--ignore leaves a kind out of everything', async () => {
   const args = ['main.ts', '--check', '--report', 'out.json', '--ignore', 'vanishing,non-finite-backward']
   const { status, stdout, report } = await run(args, FAULTY)

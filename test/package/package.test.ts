@@ -90,8 +90,11 @@ test.for([
 })
 
 test('what is bundled is not installed, and its licences are in the package', () => {
+  const { packages } = JSON.parse(readFileSync(join(project, 'package-lock.json'), 'utf8'))
+  const { 'node_modules/tapescope': _, ...others } = packages
+  const neededByOthers = new Set(Object.values<any>(others).flatMap((it) => Object.keys(it.dependencies ?? {})))
   const present = Object.keys(MANIFEST.devDependencies).filter((name) => existsSync(join(installed, '..', name)))
-  expect(present).toEqual([])
+  expect(present.filter((name) => !neededByOthers.has(name))).toEqual([])
   for (const [part, ...expected] of [
     ['kernel', 'acorn', 'Marijn Haverbeke'],
     ['ui', '@xterm/xterm', 'react-dom', 'SIL OPEN FONT LICENSE'],

@@ -14,6 +14,8 @@ function expectSameAnswers({ recorder }: ReturnType<typeof attachRecorder>) {
   const requests = requestsFor(file)
   for (const request of requests) {
     const live = recorder.answer(request)
+    // Only a kernel has variables to restore.
+    if (live.type === 'open') Object.assign(live.info, { restoresTo: undefined })
     if (live.type === 'unavailable') expect(file.answer(request).type).toBe('unavailable')
     else expect(file.answer(request), JSON.stringify(request)).toEqual(live)
   }

@@ -25,7 +25,13 @@ function answer({ workload, sweepCase, repeats }) {
     const once = workload === undefined ? prepareCase(tf, sweepCase) : prepare(workload)
     once()
     run = wrap(once)
-    return { check: once().cast(sweepCase ? 'float64' : 'float32').abs().mean().dataSync()[0] }
+    return {
+      check: once()
+        .cast(sweepCase ? 'float64' : 'float32')
+        .abs()
+        .mean()
+        .dataSync()[0],
+    }
   }
   const start = performance.now()
   for (let count = 0; count < repeats; count++) run()
