@@ -17,7 +17,7 @@ function unknownWordsIn(line: string) {
     .replace(/[[\]]/g, '')
     .trim()
     .split(/\s+/)
-  const path = [...commands.keys()].findLast((path) => `${words.join(' ')} `.startsWith(`${path} `))!
+  const path = [...commands.keys()].findLast((path: any) => `${words.join(' ')} `.startsWith(`${path} `))!
   const command = commands.get(path)!
   const flags = command
     .createHelp()

@@ -43,7 +43,7 @@ test('the public API is as it was. A line that goes or narrows breaks users; acc
 
 describe('the types and the running code agree', () => {
   const valuesIn = (entries) => entries.filter(({ kind }) => kind !== 'type')
-  const namesIn = (entries) => entries.map(({ name }) => name).sort()
+  const namesIn = (entries): string[] => entries.map(({ name }) => name).sort()
   const namespaces = library.filter(({ kind }) => kind === 'namespace')
 
   test.each([['tf', tf, library], ...namespaces.map(({ name, members }) => [`tf.${name}`, tf[name], members])])(
@@ -71,7 +71,7 @@ describe('the types and the running code agree', () => {
 })
 
 describe('the reference', () => {
-  const pages = referencePages(api)
+  const pages: Map<string, string> = referencePages(api)
 
   test('has the pages that `npm run docs` writes', () => {
     expect(readdirSync(REFERENCE).sort()).toEqual([...pages.keys()].sort())

@@ -32,7 +32,10 @@ async function printedBy(program: string, args: string[], options: object = asUs
 async function serveInstalled() {
   const server = spawn(process.execPath, [command, home, '--port', '0', '--no-open'], asUser)
   const exited = once(server, 'exit')
-  onTestFinished(async () => void (server.kill(), await exited))
+  onTestFinished(async () => {
+    server.kill()
+    await exited
+  })
   let printed = ''
   for (const stream of [server.stdout, server.stderr]) stream.on('data', (chunk) => (printed += chunk))
   await vi.waitFor(() => expect(printed).toMatch(/http:\S+\s/), PATIENTLY)
