@@ -135,7 +135,7 @@ class SurfaceReader {
   mentionsIn(nodes) {
     /** @type {Set<string>} */
     const names = new Set()
-    /** @param {Node} node */
+    /** @type {(node: Node) => void} */
     const visit = (node) => {
       if (node.kind !== SyntaxKind.Identifier) return node.forEachChild(visit)
       const found = NAMING_PLACES.has(node.parent.kind) && this.checker.getSymbolAtLocation(node)

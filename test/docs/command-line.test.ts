@@ -7,7 +7,7 @@ import { createProgram } from '../../kernel/cli/main.ts'
 import { commandsOf, helpOf } from '../../scripts/reference/command-line.js'
 import { codeBlocksOf, PAGES, ROOT, textOf, tokensOf } from './manual.ts'
 
-const commands = new Map(commandsOf(createProgram()))
+const commands = new Map<string, any>(commandsOf(createProgram()))
 
 /** What the commands do not know of a command line's words. */
 function unknownWordsIn(line: string) {
@@ -17,7 +17,7 @@ function unknownWordsIn(line: string) {
     .replace(/[[\]]/g, '')
     .trim()
     .split(/\s+/)
-  const path = [...commands.keys()].findLast((path: any) => `${words.join(' ')} `.startsWith(`${path} `))!
+  const path = [...commands.keys()].findLast((path) => `${words.join(' ')} `.startsWith(`${path} `))!
   const command = commands.get(path)!
   const flags = command
     .createHelp()

@@ -46,6 +46,8 @@ export function environmentFor(library: string): NodeJS.ProcessEnv {
   const environment: NodeJS.ProcessEnv = {
     // Errors reach the user as exceptions, so the library need not print them too.
     TF_CPP_MIN_LOG_LEVEL: '3',
+    // On processors that have them by default, these kernels misshape some empty results and never give memory back.
+    TF_ENABLE_ONEDNN_OPTS: '0',
     ...inherited,
     // Without this the library asks the network whether it runs in Google's cloud.
     NO_GCE_CHECK: 'true',
