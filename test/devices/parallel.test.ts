@@ -304,8 +304,7 @@ test('P2: a traced function runs once on each component, and its variables too',
 test('the example of the manual fits a line', () => {
   const manual = readFileSync(new URL('../../docs/devices.md', import.meta.url), 'utf8')
   const [, code] = /## Parallel devices[^`]+```js([^`]+)```/.exec(manual)!
-  const x = tf.tensor([[-1], [1], [-2], [2]])
   // oxlint-disable-next-line typescript/no-implied-eval -- it is the manual's own text
-  const kernel = new Function('tf', 'x', 'y', `${code}; parallel.close(); return kernel`)(tf, x, x.mul(3).add(1))
+  const kernel = new Function('tf', `${code}; parallel.close(); return kernel`)(tf)
   expect(kernel.item()).toBeCloseTo(3, 4)
 })
