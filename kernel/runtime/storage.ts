@@ -1,6 +1,7 @@
 import { totalmem } from 'node:os'
 import { BYTES_PER_ELEMENT, type DType } from '../../shared/dtype.ts'
 import { TapescopeError } from './errors.ts'
+import { hooks } from './hooks.ts'
 import { recycleIfDue } from './recycling.ts'
 
 /** A tensor's elements. Halves are stored as their 16 bits, bools as bytes. */
@@ -17,6 +18,16 @@ const MAX_SLAB_CUT = 512
 
 let slab = new ArrayBuffer(SLAB_BYTES)
 let slabUsed = 0
+
+/**
+ * Up to this size an ArrayBuffer costs more than an op's arithmetic, so tensors of like size share one. A tensor that is
+ * kept keeps its neighbours' memory, so they are few.
+ */
+const MAX_SHARED_BYTES = 16_384
+const SHARERS = 8
+
+/** By the power of two that the size rounds up to. */
+const shared = Array.from({ length: Math.log2(MAX_SHARED_BYTES) + 1 }, () => ({ buffer: new ArrayBuffer(0), used: 0 }))
 
 export function viewAs(dtype: DType, buffer: ArrayBufferLike, offset: number, length: number): Storage {
   switch (dtype) {
@@ -68,6 +79,22 @@ export function isBorrowed(storage: Storage): boolean {
   return hasBorrowed && borrowed.has(storage.buffer)
 }
 
+function newBuffer(bytes: number): ArrayBuffer {
+  recycleIfDue(bytes)
+  return Buffer.allocUnsafeSlow(bytes).buffer
+}
+
+function allocateShared(dtype: DType, length: number, bytes: number): Storage {
+  const stride = (bytes + 63) & ~63
+  const place = shared[32 - Math.clz32(bytes - 1)]
+  if (place.used + stride > place.buffer.byteLength) {
+    place.buffer = newBuffer(SHARERS * stride)
+    place.used = 0
+  }
+  place.used += stride
+  return viewAs(dtype, place.buffer, place.used - stride, length)
+}
+
 /** Memory that V8 owns and frees. It is not zeroed: whoever allocates must write every element. */
 export function allocate(dtype: DType, length: number): Storage {
   const bytes = length * (dtype === 'float32' ? 4 : BYTES_PER_ELEMENT[dtype])
@@ -80,10 +107,11 @@ export function allocate(dtype: DType, length: number): Storage {
     slabUsed += (bytes + 7) & ~7
     return viewAs(dtype, slab, offset, length)
   }
+  // A recorder keeps some tensors of every step.
+  if (bytes <= MAX_SHARED_BYTES && hooks.recorder === undefined) return allocateShared(dtype, length, bytes)
   checkAllocation(dtype, length)
-  recycleIfDue(bytes)
   try {
-    return viewAs(dtype, Buffer.allocUnsafeSlow(bytes).buffer, 0, length)
+    return viewAs(dtype, newBuffer(bytes), 0, length)
   } catch {
     throw exhausted(dtype, length, 'more than the system can give now')
   }
