@@ -113,6 +113,13 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     }
   }
 
+  try {
+    // Its kernel then starts while the browser does.
+    if (!options.tape) notebooks.open(options.notebook, newToken())
+  } catch {
+    // The page that asks for it is told why.
+  }
+
   const query = new URLSearchParams({ [options.tape ? 'tape' : 'notebook']: options.notebook, token })
   return {
     url: `http://${HOST}:${(http.address() as AddressInfo).port}/?${query.toString()}`,

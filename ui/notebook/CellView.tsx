@@ -1,5 +1,5 @@
 import type { Extension } from '@codemirror/state'
-import { memo, type MouseEvent, type ReactNode, useEffect, useLayoutEffect, useMemo, useRef, useState } from 'react'
+import { memo, type MouseEvent, type ReactNode, useDeferredValue, useEffect, useLayoutEffect, useMemo, useRef, useState } from 'react'
 import { useShallow } from 'zustand/shallow'
 import type { Cell, CellRun } from '../../shared/notebook/document.ts'
 import { toggleLine, useDebug } from '../breakpoints/store.ts'
@@ -83,7 +83,8 @@ export const CellView = memo(function CellView({
   const isCollapsed = useFocus((focus) => focus.collapsed.has(id))
   // A toolbar for each of hundreds of cells would be much of the page.
   const [wasPointedAt, setPointedAt] = useState(false)
-  const marks = useLineMarks(cell)
+  // Redrawing the editor would hold up the graph at each step of the debugger.
+  const marks = useDeferredValue(useLineMarks(cell))
   const breakpoints = useDebug(
     useShallow((debug) => debug.breakpoints.lines.filter((it) => it.source === id).map(({ line }) => line)),
   )

@@ -12,8 +12,10 @@ export function formatNumber(value: number | bigint, digits: number = 4): string
   return String(size >= 10 ** digits ? Math.round(value) : Number(value.toPrecision(digits)))
 }
 
+const GROUPED = new Intl.NumberFormat('en-US')
+
 export function formatCount(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`
+  return `${GROUPED.format(count)} ${noun}${count === 1 ? '' : 's'}`
 }
 
 export function formatMemory(bytes: number): string {
