@@ -13,14 +13,16 @@ test('"Run all" in the welcome notebook trains on the iris data, beside its tape
   await runAll()
 
   expect(await output(1).innerText()).toBe('{ x: 5.089, w: 0.07385 }')
-  expect(Number(/accuracy ([\d.]+)%/.exec(await page.getByRole('main').innerText())?.[1])).toBeGreaterThanOrEqual(95)
+  expect(
+    Number(/accuracy ([\d.]+)%/.exec(await page.getByRole('region', { name: 'Notebook' }).innerText())?.[1]),
+  ).toBeGreaterThanOrEqual(95)
   const plot = page.getByRole('figure')
   expect(await plot.getAttribute('aria-label')).toMatch(/^Plot of loss: 1\.\d+ → 0\.0\d+, 400 values/)
   expect(await plot.locator('canvas').count()).toBe(1)
   await textOf(page.getByRole('status', { name: 'Kernel' })).toMatch(/^idle · \S+ × \d+ threads?$/)
 
   // The page has followed the run down to the plot, and the tape ends on the last step.
-  const [box, pane] = [await plot.boundingBox(), await page.getByRole('main').boundingBox()]
+  const [box, pane] = [await plot.boundingBox(), await page.getByRole('region', { name: 'Notebook' }).boundingBox()]
   expect(box!.y > pane!.y && box!.y + box!.height < pane!.y + pane!.height).toBe(true)
   await textOf(tape.getByRole('combobox').first().locator('option:checked')).toContain('step 400')
   await tape.getByRole('tab', { name: 'Ops' }).click()

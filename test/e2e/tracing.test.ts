@@ -24,7 +24,7 @@ test('a graph is drawn before it has run, and before and after each pass', async
   const cards = () =>
     output(1)
       .locator('g[role=button]')
-      .evaluateAll((all) => all.map((it) => it.ariaLabel).join(' '))
+      .evaluateAll((all) => all.map((it) => it.ariaLabel!.split(':')[0]).join(' '))
   await expect.poll(cards, PATIENTLY).toBe('x Cos Exp Mul Sin Sin_1 AddV2')
   await tape.getByText('Nothing recorded yet').waitFor()
 

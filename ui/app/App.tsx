@@ -34,8 +34,13 @@ function Workbench(): ReactNode {
   const columns = useDefaultLayout({ id: 'columns' })
   const rows = useDefaultLayout({ id: 'rows' })
   return (
-    <Group className="workbench" defaultLayout={columns.defaultLayout} onLayoutChanged={columns.onLayoutChanged}>
-      <Panel id="code" defaultSize={560} minSize={320}>
+    <Group
+      role="main"
+      className="workbench"
+      defaultLayout={columns.defaultLayout}
+      onLayoutChanged={columns.onLayoutChanged}
+    >
+      <Panel id="code" defaultSize={Math.min(560, 0.44 * innerWidth)} minSize={320}>
         <Group orientation="vertical" defaultLayout={rows.defaultLayout} onLayoutChanged={rows.onLayoutChanged}>
           <Panel id="notebook" minSize={120}>
             <SliderMoves value={moveSlider}>

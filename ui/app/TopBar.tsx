@@ -10,6 +10,7 @@ import { useStatus } from '../connection/status.ts'
 import { showFiles, useFiles } from '../files/store.ts'
 import { lessonItems } from '../lessons/lesson-items.ts'
 import { useNotebook } from '../notebook/store.ts'
+import { formatCount } from '../tape/format.ts'
 import { Menu, type MenuItem } from './Menu.tsx'
 
 const SAVE_LABELS: Readonly<Record<SaveStatus['state'], string>> = {
@@ -53,7 +54,9 @@ function KernelStatus(): ReactNode {
   return (
     <span className="kernel-status" data-state={state} role="status" aria-label="Kernel">
       {state}
-      {engine && ` · ${engine.instructionSet} × ${engine.threads} ${engine.threads === 1 ? 'thread' : 'threads'}`}
+      {engine && (
+        <span className="engine">{` · ${engine.instructionSet} × ${formatCount(engine.threads, 'thread')}`}</span>
+      )}
     </span>
   )
 }

@@ -1,5 +1,15 @@
 import type { Extension } from '@codemirror/state'
-import { memo, type MouseEvent, type ReactNode, useDeferredValue, useEffect, useLayoutEffect, useMemo, useRef, useState } from 'react'
+import {
+  memo,
+  type MouseEvent,
+  type ReactNode,
+  useDeferredValue,
+  useEffect,
+  useLayoutEffect,
+  useMemo,
+  useRef,
+  useState,
+} from 'react'
 import { useShallow } from 'zustand/shallow'
 import type { Cell, CellRun } from '../../shared/notebook/document.ts'
 import { toggleLine, useDebug } from '../breakpoints/store.ts'

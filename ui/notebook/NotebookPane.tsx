@@ -69,7 +69,7 @@ export function NotebookPane(): ReactNode {
   return (
     <div className="notebook-pane">
       <FindBar />
-      <main
+      <section
         className="notebook"
         aria-label="Notebook"
         tabIndex={-1}
@@ -77,7 +77,7 @@ export function NotebookPane(): ReactNode {
         onDropCapture={followDrag}
       >
         <Cells />
-      </main>
+      </section>
       {failure && (
         <p className="language-failure" role="status">
           No completions or type warnings, because TypeScript's language server failed: {failure}

@@ -6,7 +6,7 @@ export function Table({ table }: { table: TableDisplay }): ReactNode {
   const [head, ...body] = tableLines(table)
   const cells = (line: string[], scope: 'col' | 'row'): ReactNode =>
     line.map((text, column) => {
-      const Cell = scope === 'col' || column === 0 ? 'th' : 'td'
+      const Cell = text !== '' && (scope === 'col' || column === 0) ? 'th' : 'td'
       return (
         <Cell key={column} scope={Cell === 'th' ? scope : undefined} data-numeric={isRightAligned(table, column)}>
           {text}

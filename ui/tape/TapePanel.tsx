@@ -90,6 +90,7 @@ export function TapePanel({ source, note }: { source: TapeSource; note?: string 
 
   return (
     <section className="tape" aria-label="Tape" tabIndex={-1} onKeyDown={View && onReplayKey}>
+      <h2 className="for-screen-readers">Tape</h2>
       <header className="tape-header">
         <Tabs panelId={panelId} />
         {shown && <PassPicker shown={shown} />}

@@ -45,6 +45,7 @@ export function LevelDrawing({ cards, changed, change, outputs, selected, onPick
             [lines[0], 'is-maker'],
             note === undefined ? [lines[1], 'is-type'] : [note, 'is-change'],
           ].filter(([text]) => text !== '')
+          const label = `${kind === 'scope' ? `Open ${name.slice(0, -1)}` : name}${count > 0 ? `, ${note ?? change}` : ''}`
           const size = { width: boxes[at].width, height: nodeHeight, rx: nodes[0].op === 'Variable' ? 16 : 7 }
           const onKeyDown = (event: KeyboardEvent): void => {
             if (event.key !== 'Enter' && event.key !== ' ') return
@@ -57,7 +58,7 @@ export function LevelDrawing({ cards, changed, change, outputs, selected, onPick
               key={at}
               role="button"
               tabIndex={0}
-              aria-label={`${kind === 'scope' ? `Open ${name.slice(0, -1)}` : name}${count > 0 ? `, ${note ?? change}` : ''}`}
+              aria-label={`${label}: ${rows.map(([text]) => clipped(text)).join(' ')}`}
               aria-current={name === selected}
               transform={`translate(${boxes[at].left} ${boxes[at].top})`}
               data-kind={kind}
@@ -71,7 +72,7 @@ export function LevelDrawing({ cards, changed, change, outputs, selected, onPick
               <rect {...size} />
               {rows.map(([text, className], row) => (
                 <text key={row} className={className} x={9} y={1 + (row + 1) * LINE_HEIGHT}>
-                  {clipped(text)}
+                  {` ${clipped(text)}`}
                 </text>
               ))}
             </g>

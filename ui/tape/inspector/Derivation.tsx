@@ -72,7 +72,6 @@ export function Derivation(props: { shown: Shown; value: number; element: number
         </span>
       </h3>
       <ValueFindings history={history} value={value} />
-      <Leads shown={shown} value={value} time={time} />
       {op === NONE && <p>{describeLeaf(history, made)}</p>}
       {status === 'unconnected' && (
         <p className="is-bad">
@@ -88,6 +87,7 @@ export function Derivation(props: { shown: Shown; value: number; element: number
           <ValueLink history={history} value={history.outputsOf(steps.op[ops.step[op]])[0]} />.
         </p>
       )}
+      <Leads shown={shown} value={value} time={time} />
       {settings !== '' && <p>{settings}</p>}
       {op !== NONE && <WhyHere recording={history.recording} op={op} />}
       <ExperimentButtons shown={shown} />
