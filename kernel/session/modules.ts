@@ -50,7 +50,8 @@ export class ModuleLoader {
       )(specifier, options)
     } catch (error) {
       Atomics.add(this.failures, 0, 1)
-      if (error instanceof Error) error.stack += callers
+      // In newer Nodes, an error from the hooks' thread comes with a stack that cannot be assigned.
+      if (error instanceof Error) Reflect.defineProperty(error, 'stack', { value: `${error.stack}${callers}` })
       throw error
     }
   }
@@ -78,7 +79,11 @@ export class ModuleLoader {
         reloadsEdits: !entryUrl,
         failures,
       }
+      // Node 26 warns of `register`, which the user can do nothing about. Node 20 lacks its successor.
+      const { noDeprecation } = process
+      Reflect.set(process, 'noDeprecation', true)
       register('./module-hooks.js', { parentURL: import.meta.url, data })
+      Reflect.set(process, 'noDeprecation', noDeprecation)
       this.importer = import(importerUrl).then((module: { default: Importer }) => module.default)
     }
     return this.importer

@@ -154,6 +154,9 @@ describe('the file API', () => {
 
 describe('open notebooks', () => {
   test('each has a kernel of its own, which can be shut down alone', async () => {
+    // The server starts this one's kernel before any page asks.
+    expect((await list()).running).toMatchObject([{ path: 'welcome.ipynb' }])
+    await act({ type: 'shut-down', path: 'welcome.ipynb' })
     const [a, b] = await Promise.all(['a.ipynb', 'b.ipynb'].map((notebook) => Client.connect(server.url, { notebook })))
     const pid = Number(await a.evaluate('const mine = 1; process.pid'))
     expect(await b.evaluate('const kept = 7; typeof mine')).toContain('undefined')
