@@ -11,8 +11,11 @@ import { hooks } from './hooks.ts'
 import { observers } from './observers.ts'
 
 const LEAST_INTERVAL_BYTES = 4 * 2 ** 20
-/** Where collections are slow, because much survives them, they are spaced out so as to cost less than they save. */
-const BYTES_PER_MS_SPENT = 32 * 2 ** 20
+/**
+ * Where collections are slow, because much survives them, they are spaced out so as to cost less than they save. It must
+ * be well below what one frees in a millisecond, or each longer interval would lead to a longer one.
+ */
+const BYTES_PER_MS_SPENT = 8 * 2 ** 20
 const MOST_INTERVAL_BYTES = 2 ** 30
 const CHECK_EVERY_BYTES = 32 * 2 ** 20
 const TOLERATED_BYTES = 192 * 2 ** 20
