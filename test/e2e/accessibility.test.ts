@@ -66,7 +66,11 @@ test('on a projector, the top bar and the tape keep all their controls in sight'
   await page.getByRole('combobox', { name: 'Recording' }).waitFor()
   const boxes = await page
     .locator(':is(.top-bar, .tape-header) :is(button, select, [role=status], .file-name)')
-    .evaluateAll((all) => all.map((it) => ({ text: it.textContent, ...it.getBoundingClientRect().toJSON() })))
+    .evaluateAll((all) =>
+      all
+        .filter((it) => it.checkVisibility())
+        .map((it) => ({ text: it.textContent, ...it.getBoundingClientRect().toJSON() })),
+    )
   expect(boxes.length).toBeGreaterThan(15)
   expect(boxes.filter(({ right, width }) => right > 1024 || width < 20)).toEqual([])
 })

@@ -61,7 +61,7 @@ test('a heatmap, a table, an image and a bar are drawn', async () => {
   const heatmap = output(1).getByRole('figure', { name: 'Heatmap' })
   await heatmap.locator('canvas').hover({ position: { x: 48, y: 16 } })
   await heatmap.getByText('[0, 1] -2').waitFor()
-  expect(await output(2).getByRole('cell').allTextContents()).toEqual(['<i>a</i>', '0.5', 'b', '12'])
+  expect(await output(2).locator('tbody').getByRole('cell').allTextContents()).toEqual(['<i>a</i>', '0.5', 'b', '12'])
   const image = page.getByRole('img', { name: 'Image of f32[28,28] · 0 to 1' })
   expect(await image.evaluate((element: HTMLImageElement) => element.naturalWidth)).toBe(224)
   const bar = output(4).getByRole('progressbar', { name: 'steps' })
