@@ -22,7 +22,7 @@ for (let step = 0; step < 5; step++) sgd.minimize(() => tf.ones([4, 3]).matMul(w
 /** Each as "where: rule: element". */
 async function violationsIn(page: Page, where: string) {
   await page.evaluate(`globalThis.axe ?? void (() => { ${axe.source} })()`)
-  await page.evaluate(() => Promise.allSettled(document.getAnimations().map((it) => it.finish())))
+  await page.evaluate(() => document.getAnimations().forEach((it) => it.finish()))
   const { violations } = await page.evaluate(() => (globalThis as any).axe.run() as Promise<axe.AxeResults>)
   return violations.flatMap(({ id, nodes }) =>
     nodes.map(({ html, failureSummary }) => `${where}: ${id}: ${html.slice(0, 120)} ${failureSummary}`),
