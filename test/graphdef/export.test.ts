@@ -122,7 +122,9 @@ test.skipIf(!PYTHON)('TensorFlow loads what is written, and gives the same numbe
     await tf.io.writeNpz(join(folder, `${at}.npz`), feeds)
   }
   const script = fileURLToPath(new URL('run.py', import.meta.url))
-  const refused = JSON.parse(execFileSync(PYTHON!, [script, folder], { encoding: 'utf8', stdio: 'pipe' }))
+  // Otherwise the processor decides which of TensorFlow's kernels run, and so what they refuse.
+  const env = { ...process.env, TF_ENABLE_ONEDNN_OPTS: '0' }
+  const refused = JSON.parse(execFileSync(PYTHON!, [script, folder], { encoding: 'utf8', stdio: 'pipe', env }))
   for (const [at, { title, graph, feeds, outputs }] of all.entries()) {
     if (LACKING_ON_CPU.test(refused[at])) continue
     expect(refused[at], title).toBeUndefined()
