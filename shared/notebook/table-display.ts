@@ -1,5 +1,6 @@
 // A table under a cell. It is saved in notebooks, so a change that older files do not fit needs a new version.
 import { z } from 'zod'
+import { formatCount } from '../format-count.ts'
 
 export const TABLE_MIME = 'application/vnd.tapescope.table.v1+json'
 
@@ -30,7 +31,5 @@ export function isRightAligned({ columns }: TableDisplay, column: number): boole
 }
 
 export function tableCaption({ rowCount, columnCount }: TableDisplay): string {
-  const counted = (count: number, noun: string): string =>
-    `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`
-  return `${counted(rowCount, 'row')} × ${counted(columnCount, 'column')}`
+  return `${formatCount(rowCount, 'row')} × ${formatCount(columnCount, 'column')}`
 }

@@ -1,3 +1,4 @@
+import { formatCount } from '../format-count.ts'
 import { NONE, type Recording } from '../recording/format.ts'
 import { History } from '../recording/history.ts'
 import type { RunInfo } from '../recording/messages.ts'
@@ -165,10 +166,6 @@ function addElements(draft: Draft, kept: readonly Kept[], maxBytes: number): num
   return missing
 }
 
-function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`
-}
-
 /** Writes as much as fits in `maxBytes`: structure and statistics, code, history, path shares and elements, in that order. */
 export function writeTape(
   contents: TapeContents,
@@ -189,7 +186,7 @@ export function writeTape(
     const sections = { [`recording/${id}`]: saving.recording, [`values/${id}`]: values }
     return draft.add(sections, maxBytes * (1 - STRUCTURE_SHARE)) ? [{ saving, values }] : []
   })
-  if (kept.length < ids.length) omitted.push(counted(ids.length - kept.length, 'recording'))
+  if (kept.length < ids.length) omitted.push(formatCount(ids.length - kept.length, 'recording'))
 
   const places = [...runs, ...kept.flatMap(({ saving }) => saving.recording.sites)]
   if (!draft.add({ sources: contents.texts(new Set(places.map(({ source }) => source))) })) omitted.push('the code')
@@ -197,10 +194,10 @@ export function writeTape(
     const history = contents.history(id)
     return history !== undefined && !draft.add({ [`training/${id}`]: history })
   })
-  if (withoutHistory.length > 0) omitted.push(`the history of ${counted(withoutHistory.length, 'run')}`)
+  if (withoutHistory.length > 0) omitted.push(`the history of ${formatCount(withoutHistory.length, 'run')}`)
   const hasAllPaths = addPaths(draft, kept)
   const missing = addElements(draft, kept, maxElementBytes)
-  if (missing > 0) omitted.push(`the elements, but not the statistics, of ${counted(missing, 'tensor')}`)
+  if (missing > 0) omitted.push(`the elements, but not the statistics, of ${formatCount(missing, 'tensor')}`)
 
   const leftOut = [
     ...(omitted.length > 0 ? [`Left out to fit ${Math.ceil(maxBytes / 2 ** 20)} MB: ${omitted.join('; ')}.`] : []),

@@ -1,6 +1,8 @@
 import type { GradientState } from '../../shared/recording/history.ts'
 import { finiteCount, rmsOf, type Summary } from '../../shared/recording/summary.ts'
 
+export { formatCount } from '../../shared/format-count.ts'
+
 /** A number with at most `digits` significant digits. Integers that fit are exact, and -0 keeps its sign. */
 export function formatNumber(value: number | bigint, digits: number = 4): string {
   if (typeof value === 'bigint') return String(value)
@@ -10,12 +12,6 @@ export function formatNumber(value: number | bigint, digits: number = 4): string
   const size = Math.abs(value)
   if (size >= 1e7 || size < 1e-3) return value.toExponential(digits - 1).replace(/\.?0*e\+?/, 'e')
   return String(size >= 10 ** digits ? Math.round(value) : Number(value.toPrecision(digits)))
-}
-
-const GROUPED = new Intl.NumberFormat('en-US')
-
-export function formatCount(count: number, noun: string): string {
-  return `${GROUPED.format(count)} ${noun}${count === 1 ? '' : 's'}`
 }
 
 export function formatMemory(bytes: number): string {
