@@ -107,10 +107,10 @@ export function allocate(dtype: DType, length: number): Storage {
     slabUsed += (bytes + 7) & ~7
     return viewAs(dtype, slab, offset, length)
   }
-  // A recorder keeps some tensors of every step.
-  if (bytes <= MAX_SHARED_BYTES && hooks.recorder === undefined) return allocateShared(dtype, length, bytes)
   checkAllocation(dtype, length)
   try {
+    // A recorder keeps some tensors of every step.
+    if (bytes <= MAX_SHARED_BYTES && hooks.recorder === undefined) return allocateShared(dtype, length, bytes)
     return viewAs(dtype, newBuffer(bytes), 0, length)
   } catch {
     throw exhausted(dtype, length, 'more than the system can give now')
