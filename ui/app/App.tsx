@@ -25,6 +25,8 @@ import { Notices } from './Notices.tsx'
 import { TopBar } from './TopBar.tsx'
 
 const LIVE_PARTS: LiveParts = { Variables: VariablesList, WithTensors, BreakHere, Beginning: Course }
+/** A projector leaves the tape too little room beside the usual width. */
+const FIRST_CODE_WIDTH = Math.min(560, 0.44 * innerWidth)
 
 function moveSlider(move: SliderMove): boolean {
   return send({ type: 'slide', move })
@@ -40,7 +42,7 @@ function Workbench(): ReactNode {
       defaultLayout={columns.defaultLayout}
       onLayoutChanged={columns.onLayoutChanged}
     >
-      <Panel id="code" defaultSize={Math.min(560, 0.44 * innerWidth)} minSize={320}>
+      <Panel id="code" defaultSize={FIRST_CODE_WIDTH} minSize={320}>
         <Group orientation="vertical" defaultLayout={rows.defaultLayout} onLayoutChanged={rows.onLayoutChanged}>
           <Panel id="notebook" minSize={120}>
             <SliderMoves value={moveSlider}>
