@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Locator } from 'playwright'
 import { expect, onTestFinished, test } from 'vitest'
+import { FILES_PATH } from '../../shared/protocol/files.ts'
 import { notebookText, serve } from '../server/served.ts'
 import { openPage, PATIENTLY } from './harness.ts'
 
@@ -31,10 +32,21 @@ test('notebooks are made, renamed and switched between, and each keeps its kerne
   await page.getByRole('menuitem', { name: 'New notebook' }).click()
   await page.waitForURL(/Untitled/)
   await link('Untitled.ipynb').press('F2')
+  // The list is fetched again after a refusal. A name that is entered before it has come must not be dropped.
+  let releaseListings!: () => void
+  const released = new Promise<void>((resolve) => (releaseListings = resolve))
+  await page.route(
+    (url) => url.pathname === FILES_PATH,
+    async (route) => {
+      if (route.request().method() === 'GET') await released
+      await route.continue()
+    },
+  )
   await page.keyboard.type('a\n')
   await textOf(files.getByRole('alert')).toContain('a.ipynb exists already')
   expect(problems.splice(0)).toEqual([expect.stringContaining('status of 412')])
   await page.keyboard.type(' & b\n')
+  releaseListings()
   await page.waitForURL((url) => url.searchParams.get('notebook') === 'a & b.ipynb')
   expect(readdirSync(server.folder).filter((name) => !name.startsWith('.'))).toEqual(['a & b.ipynb', 'a.ipynb'])
 

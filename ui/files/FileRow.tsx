@@ -29,18 +29,21 @@ function focusRow(path: string): void {
 
 function NameInput({ path }: { path: string }): ReactNode {
   const name = baseNameOf(path)
-  const isSettled = useRef(false)
-  const finish = async (typed: string, isLeaving: boolean): Promise<void> => {
-    if (isSettled.current) return
-    isSettled.current = true
+  /** Whether the editing is over, once the tries so far have ended. */
+  const isOver = useRef(Promise.resolve(false))
+  const attempt = async (typed: string, isLeaving: boolean): Promise<boolean> => {
     // Without its extension a notebook would no longer open.
     const given = /\.ipynb$/i.test(name) && !/\.ipynb$/i.test(typed) ? `${typed}.ipynb` : typed
     const to = joinPath(folderOf(path), given)
     const renamed = typed === '' || given === name ? path : await perform({ type: 'rename', path, to })
-    isSettled.current = renamed !== undefined || isLeaving
-    if (!isSettled.current) return
-    useFiles.setState({ renaming: undefined })
+    if (renamed === undefined && !isLeaving) return false
+    useFiles.setState((files) => (files.renaming === path ? { renaming: undefined } : files))
     if (!isLeaving) focusRow(renamed!)
+    return true
+  }
+  // A name that is entered while the one before is still being refused waits for its turn.
+  const finish = (typed: string, isLeaving: boolean): void => {
+    isOver.current = isOver.current.then((over) => over || attempt(typed, isLeaving))
   }
   return (
     <input
@@ -50,11 +53,11 @@ function NameInput({ path }: { path: string }): ReactNode {
       spellCheck={false}
       autoFocus
       onFocus={({ target }) => target.setSelectionRange(0, name.replace(/(?<=.)\.[^.]*$/, '').length)}
-      onBlur={({ target }) => void finish(target.value.trim(), true)}
+      onBlur={({ target }) => finish(target.value.trim(), true)}
       onKeyDown={(event) => {
         event.stopPropagation()
-        if (event.key === 'Enter') void finish(event.currentTarget.value.trim(), false)
-        if (event.key === 'Escape') void finish('', false)
+        if (event.key === 'Enter') finish(event.currentTarget.value.trim(), false)
+        if (event.key === 'Escape') finish('', false)
       }}
     />
   )
