@@ -64,18 +64,19 @@ describeUnless(NO_LIBRARY, 'a failing cluster', () => {
 
   test('an op may take longer than the timeout, while its worker answers', async () => {
     await connect(SHORT)
-    const waited = client.run(({ tf, on }) =>
-      on(1, () => {
-        // A collective whose second member never comes.
-        const group = [2, 77, 77].map((it) => tf.scalar(it, 'int32'))
-        tf.execute('CollectiveReduceV2', [tf.ones([1]), ...group], {
-          merge_op: 'Add',
-          final_op: 'Id',
-          timeout_seconds: 4,
-        })
-      }),
-    )
-    await expect(waited).rejects.toThrow(/Collective has timed out/)
+    const waited = client.run(async ({ tf, on, load }, { timeoutMs }) => {
+      const { hooks } = await load('kernel/runtime/hooks.js')
+      const attrs = { component_types: ['float32'] }
+      const [emptyQueue] = on(1, () => tf.execute('FIFOQueueV2', [], { ...attrs, shared_name: 'empty' }))
+      const until = performance.now() + 1.5 * timeoutMs
+      hooks.poll = () => {
+        if (performance.now() < until) return
+        hooks.poll = undefined
+        throw new Error('Still waiting')
+      }
+      on(1, () => tf.execute('QueueDequeueV2', [emptyQueue], attrs))
+    }, SHORT)
+    await expect(waited).rejects.toThrow('Still waiting')
   })
 
   test('a frozen worker gives DEADLINE_EXCEEDED, and has its tensors when it wakes up', async () => {
@@ -89,6 +90,21 @@ describeUnless(NO_LIBRARY, 'a failing cluster', () => {
     workers[1].kill('SIGCONT')
     await expect.poll(() => isAlive(1), { timeout: 60_000 }).toBe(true)
     expect([await sums(), await health()]).toEqual([Array(4).fill(99), ['alive', 'alive']])
+  })
+
+  test('a group whose leader is frozen does not form, and the other worker keeps its tensors', async () => {
+    const forming = client.run(({ tf, cluster }, leader) => {
+      const pd = new tf.ParallelDevice(cluster.devices)
+      tf.device(pd.name, () => {
+        const x = tf.ones([99])
+        process.kill(leader, 'SIGSTOP')
+        tf.collective.allReduce(x, 'sum')
+      })
+    }, workers[0].pid)
+    await expect(forming).rejects.toMatchObject(failure('DEADLINE_EXCEEDED', /task:0/))
+    workers[0].kill('SIGCONT')
+    await expect.poll(sums, { timeout: 60_000 }).toEqual(Array(4).fill(99))
+    expect([await client.allReduce(), client.child.output]).toEqual([[2, 2], ''])
   })
 
   test.skipIf(NO_NAMESPACES)('a cut cable is like a frozen worker', async () => {

@@ -82,7 +82,7 @@ function prepare(engine: Engine, op: OpRequest): { request: Request; ids: number
 }
 
 /** The results of calls that were started together. The first failure ends the wait, because the others may hang on it. */
-function finish(engine: Engine, calls: readonly Call[], tasks: readonly Task[]): Buffer[] {
+function finish(engine: Engine, calls: readonly Call[], tasks: readonly Task[], limitMs: number = Infinity): Buffer[] {
   const since = performance.now()
   const throwFailure = (): void => {
     for (const { outcome } of calls) {
@@ -95,6 +95,9 @@ function finish(engine: Engine, calls: readonly Call[], tasks: readonly Task[]):
     engine.host.wait(call, () => {
       throwFailure()
       for (const task of tasks) task.checkProgress?.(since)
+      if (performance.now() - since > limitMs) {
+        throw new TapescopeError('DEADLINE_EXCEEDED', `there was no result in ${limitMs / 1000} s.`)
+      }
     })
     throwFailure()
   }
@@ -102,8 +105,11 @@ function finish(engine: Engine, calls: readonly Call[], tasks: readonly Task[]):
   return calls.map(resultOf)
 }
 
-/** Runs ops of one engine at the same time, and gives each one's outputs, which the caller must track or release. */
-export function runOps(ops: readonly OpRequest[]): Output[][] {
+/**
+ * Runs ops of one engine at the same time, and gives each one's outputs, which the caller must track or release. After
+ * `limitMs` they are cancelled.
+ */
+export function runOps(ops: readonly OpRequest[], limitMs?: number): Output[][] {
   const tasks: Task[] = []
   for (const { device, inputs } of ops) {
     for (const input of inputs) if ('id' in input && !tasks.includes(input.device.task)) tasks.push(input.device.task)
@@ -113,7 +119,7 @@ export function runOps(ops: readonly OpRequest[]): Output[][] {
   const prepared = ops.map((op) => prepare(engine, op))
   const calls = prepared.map(({ request }) => engine.host.start(request, ops.length > 1))
   try {
-    return finish(engine, calls, tasks).map((result, index) => {
+    return finish(engine, calls, tasks, limitMs).map((result, index) => {
       const reply = new Reader(result)
       const ids = prepared[index].ids.values()
       const readSize = (): number => reply.number()

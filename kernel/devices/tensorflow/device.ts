@@ -142,10 +142,11 @@ export class TensorFlowDevice<Owner extends Task = Task> implements Device {
 }
 
 /** Runs steps on devices of one engine at the same time, and gives each one's outputs. */
-export function performTogether(steps: readonly Step[]): TensorFlowHandle[][] {
+export function performTogether(steps: readonly Step[], limitMs?: number): TensorFlowHandle[][] {
   sweepIfDue()
   const results = runOps(
     steps.map(({ device, def, args, attrs }) => ({ device, def, inputs: args.map(inputOf), attrs })),
+    limitMs,
   )
   return results.map((outputs, index) => outputs.map((output) => steps[index].device.handleOf(output)))
 }

@@ -72,24 +72,25 @@ function runMembers(
   devices: readonly RemoteDevice[],
   args: readonly Argument[],
   groupKey: number,
-  extraAttrs: Attrs = {},
+  limitMs?: number,
 ): TensorFlowHandle[] {
   instanceKey = (instanceKey % (KEY_LIMIT - 1)) + 1
   const group = [devices.length, groupKey, instanceKey].map((it) => numbers(it, 'int32'))
   const steps = devices.map((device, rank) => {
     const { op, inputs, attrs } = memberOf(exchange, rank, args[rank], group)
-    return device.opStep(op, inputs, { ...attrs, ...extraAttrs })
+    return device.opStep(op, inputs, attrs)
   })
-  return performTogether(steps).map(([output]) => output)
+  return performTogether(steps, limitMs).map(([output]) => output)
 }
 
-/** A real exchange may rightly take long, so a tiny one with a deadline first shows that the workers reach each other. */
+/**
+ * A real exchange may rightly take long, so a tiny one with a deadline first shows that the workers reach each other.
+ * The deadline is ours: when the op's own `timeout_seconds` runs out, TensorFlow can use freed memory and crash the worker.
+ */
 function formGroup(devices: readonly RemoteDevice[]): number {
   const key = randomInt(1, KEY_LIMIT)
   const ones = devices.map(() => numbers([1], 'float32'))
-  runMembers({ kind: 'allReduce', reduction: 'sum' }, devices, ones, key, {
-    timeout_seconds: devices[0].task.timeoutMs / 1000,
-  })
+  runMembers({ kind: 'allReduce', reduction: 'sum' }, devices, ones, key, devices[0].task.timeoutMs)
   return key
 }
 
@@ -116,7 +117,7 @@ export function runCollective(
     keys.set(members, null)
     console.warn(
       "TensorFlow's collectives no longer work on these workers, so copies take their place. If a worker was restarted, " +
-        `close the other clients and call cluster.update(), or restart all the workers. TensorFlow said: ${error.message}`,
+        `close the other clients and call cluster.update(), or restart all the workers. The cause: ${error.message}`,
     )
     return undefined
   }
