@@ -8,6 +8,7 @@ import type { Tensor } from '../runtime/tensor.ts'
 import { bytesOf } from './elements.ts'
 import { runExperiment } from './experiments/index.ts'
 import { originOfNonFinite, type Place, placeOf } from './lineage.ts'
+import { answerAboutSlope } from './local-derivative.ts'
 import { pathShares } from './path-shares.ts'
 import type { Segment } from './segment.ts'
 
@@ -33,6 +34,7 @@ export function answerFrom(
   const segment = segments.find(({ id }) => id === request.recording)
   if (segment === undefined) return unavailable('This recording is no longer kept. Run its cell again to see it.')
   if (request.type === 'paths') return pathShares(segment, request.pass, request.source)
+  if (request.type === 'slope') return answerAboutSlope(segment, request)
   if (isExperiment(request)) return runExperiment(segment, request)
   const index = segment.index()
   if (request.type === 'open') return { type: 'open', recording: index.build(segment.id), info: segment.info() }

@@ -95,6 +95,8 @@ export const tapeRequestSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('units'), recording: index, value: index, low: z.number(), high: z.number() }),
   /** At how many places two values are equal, when they are broadcast together. */
   z.object({ type: z.literal('ties'), recording: index, value: index, other: index }),
+  /** The local derivative of a backward step's elementwise op by one input, at a row-major position of its output. */
+  z.object({ type: z.literal('slope'), recording: index, step: index, input: index, position: index }),
   /** A hash of the elements. */
   z.object({ type: z.literal('digest'), recording: index, value: index }),
   /** A run's per-step history, as `sampleHistory` cuts it down. */
@@ -150,6 +152,7 @@ export type TapeResponse =
   | { readonly type: 'magnitudes'; readonly counts: Float64Array }
   | { readonly type: 'units'; readonly shares: Float64Array }
   | { readonly type: 'ties'; readonly count: number }
+  | { readonly type: 'slope'; readonly slope: number }
   | { readonly type: 'digest'; readonly digest: number }
   | { readonly type: 'training'; readonly history: TrainingHistory }
   | { readonly type: 'save'; readonly bytes: Uint8Array; readonly leftOut: readonly string[] }

@@ -192,3 +192,21 @@ tape.gradient(end, x)`,
   expect(Number(await table.getAttribute('aria-rowcount'))).toBeGreaterThan(2001)
   expect(await table.getByRole('row').count()).toBeLessThan(60)
 })
+
+test('the chain rule shows both factors of a 0 × Inf', async () => {
+  const code = `const x = tf.scalar(0)
+tf.grad((x) => {
+  const logged = x.log()
+  return tf.where(x.greater(0), logged, 0)
+})(x)`
+  const { page, tape, runAll } = await openNotebook([code], { viewport: { width: 1600, height: 960 } })
+  const canvas = await watchCanvas(page)
+  await runAll()
+  await eventually(canvas.texts).toContain('logged')
+  await canvas.click('logged')
+  await eventually(async () => (await rowsOf(tape.getByRole('group', { name: /^To / }))).map((row) => row[2])).toEqual([
+    '0',
+    'Inf',
+    'NaN',
+  ])
+})

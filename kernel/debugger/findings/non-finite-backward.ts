@@ -1,11 +1,8 @@
 // Follows a NaN or Inf in a gradient back up the pass, to the gradient rule that made it.
 import { sameShape } from '../../../shared/shape.ts'
-import { pullBack } from '../../autodiff/rules.ts'
-import { onesLike } from '../../ops/algebra.ts'
-import { onDevice } from '../../runtime/placement.ts'
 import type { Tensor } from '../../runtime/tensor.ts'
-import { aside } from '../aside.ts'
 import type { Frozen } from '../journal.ts'
+import { localDerivative } from '../local-derivative.ts'
 import type { Diagnosis } from './diagnosis.ts'
 import { evidenceOf, trailOf } from './non-finite-forward.ts'
 import { hintFor } from './non-finite-hints.ts'
@@ -66,12 +63,6 @@ function senderOfZero(pass: Pass, { step, spot }: Birth): Step | undefined {
   return undefined
 }
 
-function localDerivative({ step: { call }, contribution, spot }: Birth): number {
-  const needed = call.inputs.map((_, position) => position === contribution.input)
-  const slopes = aside(() => onDevice(call.device, () => pullBack(call, [onesLike(call.outputs[0])], needed)))
-  return spotAt(slopes[contribution.input]!, spot.position).value
-}
-
 function explained(pass: Pass, birth: Birth): { text: string; hint: string; isOverflow: boolean } {
   const { step, contribution, spot } = birth
   const { call, cotangents } = step
@@ -102,7 +93,10 @@ function explained(pass: Pass, birth: Birth): { text: string; hint: string; isOv
     return { text, hint: fix, isOverflow: !inherited && !Number.isNaN(spot.value) }
   }
 
-  const [arrived, slope] = [spotAt(cotangents[0], spot.position).value, localDerivative(birth)]
+  const [arrived, slope] = [
+    spotAt(cotangents[0], spot.position).value,
+    localDerivative(call, contribution.input, spot.position),
+  ]
   const at = values.length === 1 ? number(values[0]) : `(${values.map(number).join(', ')})`
   const derivative = `the derivative of ${spoken(call)} at ${at} is ${number(slope)}`
   const product = `${number(arrived)} × ${number(slope)} gave ${number(spot.value)}${where}`

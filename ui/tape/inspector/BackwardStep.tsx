@@ -1,12 +1,12 @@
 import { Fragment, type ReactElement, useMemo } from 'react'
 import { declaredInput, listAt, NONE } from '../../../shared/recording/format.ts'
-import { formatShape, sameShape, type Shape, sizeOf } from '../../../shared/shape.ts'
+import { formatShape, sameShape, type Shape, sizeOf, stridesOf } from '../../../shared/shape.ts'
 import { formatNumber, formatSize } from '../format.ts'
 import type { Shown } from '../state/store.ts'
 import { Formula } from './Formula.tsx'
 import { LeavingElement } from './LeavingElement.tsx'
 import { asOperand, derivativeToTex, fillForOp, numberToTex, targetName, valueToTex } from './tex.ts'
-import { broadcastIndex, useElement } from './use-elements.ts'
+import { broadcastIndex, useAnswer, useElement } from './use-elements.ts'
 import { ValueLink } from './ValueLink.tsx'
 
 const MAX_INPUTS = 6
@@ -43,6 +43,25 @@ function LocalFormula({ shown, op, value, element, template }: StepProps & { tem
   return <Formula tex={fillForOp(shown.history, op, template, { input, output })} />
 }
 
+/** What left over what arrived. Where that says nothing, as in 0 × Inf, a running kernel works it out. */
+function useLocalDerivative(
+  { shown, op, value, element }: StepProps,
+  input: number,
+  arrives: number | undefined,
+  leaves: number | undefined,
+): number | undefined {
+  const { history, info } = shown
+  const isKnown = arrives !== undefined && leaves !== undefined
+  const ratio = isKnown && Number.isFinite(arrives) ? leaves / arrives : NaN
+  const position = stridesOf(history.shapeOf(value)).reduce(
+    (sum, stride, axis) => sum + stride * (element[axis] ?? 0),
+    0,
+  )
+  const request = { type: 'slope' as const, recording: info.id, step: history.stepOf[op], input, position }
+  const answer = useAnswer(shown, isKnown && !Number.isFinite(ratio) ? request : undefined)
+  return typeof answer === 'object' ? answer.slope : Number.isNaN(ratio) ? undefined : ratio
+}
+
 /** What the step sends to one input. For an elementwise op it follows one element, and otherwise whole tensors. */
 function Leaving({ contribution, ...props }: StepProps & { contribution: number }): ReactElement {
   const { shown, op, value, element } = props
@@ -63,7 +82,7 @@ function Leaving({ contribution, ...props }: StepProps & { contribution: number 
   const arrives = useElement(shown, isByElement ? cotangent : NONE, element)
   const leaves = useElement(shown, isByElement ? raw : NONE, element)
   const summed = useElement(shown, isByElement && isSummed ? sent : NONE, element)
-  const factor = arrives === undefined || leaves === undefined || !Number.isFinite(arrives) ? NaN : leaves / arrives
+  const factor = useLocalDerivative(props, position, arrives, leaves)
   const number = (one: number | undefined, of: number): string =>
     one === undefined ? formatSize(summaries.get(of)) : formatNumber(one)
   const label = (of: number, index: readonly number[]): string =>
@@ -100,7 +119,7 @@ function Leaving({ contribution, ...props }: StepProps & { contribution: number 
             <tr>
               <th>× local</th>
               <td>{local != null && <LocalFormula {...props} template={local} />}</td>
-              <td>{Number.isNaN(factor) ? '' : formatNumber(factor)}</td>
+              <td>{factor === undefined ? '' : formatNumber(factor)}</td>
             </tr>
           )}
           <tr className="is-result">
