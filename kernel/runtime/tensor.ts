@@ -163,6 +163,14 @@ export class Tensor<out R extends Rank = AnyRank> {
     return `${typeOf(this)}${verbose ? ` on ${this.device}` : ''}${separator}${summaryOrFailure(this)}`
   }
 
+  /** What `JSON.stringify` writes: the dtype, the shape and the flat elements. Those that JSON lacks, such as NaN, are text. */
+  toJSON(): { dtype: DType; shape: number[]; values: (number | string)[] } {
+    const values = Array.from<number | bigint, number | string>(this.dataSync<TensorData>(), (value) =>
+      typeof value === 'number' && Number.isFinite(value) ? value : String(value),
+    )
+    return { dtype: this.dtype, shape: this.dims.slice(), values }
+  }
+
   /** Logs `toString(verbose)`. */
   print(verbose: boolean = false): void {
     console.log(this.toString(verbose))

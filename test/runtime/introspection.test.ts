@@ -223,3 +223,12 @@ describe('errors', () => {
     ])
   })
 })
+
+test('JSON has the dtype, shape and elements of a tensor or a variable, and loses none that it cannot write', () => {
+  const w = tf.variable(tf.tensor([[1.5, NaN, -Infinity]]))
+  const count = tf.tensor([2n ** 60n + 1n], [1], 'int64')
+  expect(JSON.parse(JSON.stringify({ w, count }))).toEqual({
+    w: { dtype: 'float32', shape: [1, 3], values: [1.5, 'NaN', '-Infinity'] },
+    count: { dtype: 'int64', shape: [1], values: ['1152921504606846977'] },
+  })
+})
