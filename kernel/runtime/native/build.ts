@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process'
 import { createHash } from 'node:crypto'
-import { accessSync, constants, existsSync, readdirSync, readFileSync } from 'node:fs'
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmdirSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { isNonGlibcLinuxSync } from 'detect-libc'
@@ -25,9 +25,10 @@ export function addonFileName(part: Part, arch: string = process.arch): string {
   return `${part === 'engine' ? 'tapescope' : part}-${platform}-${arch}-${hash.digest('hex').slice(0, 12)}.node`
 }
 
+/** It tries, because on Windows `access` does not look at a folder's permissions. */
 function isWritable(folder: string): boolean {
   try {
-    accessSync(folder, constants.W_OK)
+    rmdirSync(mkdtempSync(join(folder, '.tapescope-building-')))
     return true
   } catch {
     return false
