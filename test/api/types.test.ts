@@ -1,9 +1,10 @@
 import { spawnSync } from 'node:child_process'
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { copyFileSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 
 const ROOT = join(import.meta.dirname, '../..')
+const STRICT = { strict: true, noEmit: true, module: 'nodenext', target: 'es2023', types: ['node'] }
 let folder: string
 
 function compile(config: object): string {
@@ -31,8 +32,15 @@ test('typical code compiles against the declarations, which are complete without
   const hidden = ['// @ts-expect-error stand-ins are not offered', 'void tf.fft', '// @ts-expect-error', 'void xs.dims']
   const source = program.replace('../../../kernel/api/index.ts', './kernel/api/index.js') + hidden.join('\n')
   writeFileSync(join(folder, 'program.ts'), source)
-  const compilerOptions = { strict: true, noEmit: true, module: 'nodenext', target: 'es2023', types: ['node'] }
-  expect(compile({ compilerOptions, files: ['program.ts'] })).toBe('exit 0')
+  expect(compile({ compilerOptions: STRICT, files: ['program.ts'] })).toBe('exit 0')
+})
+
+test('the examples compile', () => {
+  const files = readdirSync(join(ROOT, 'examples'))
+  for (const file of files) copyFileSync(join(ROOT, 'examples', file), join(folder, file))
+  expect(compile({ compilerOptions: { ...STRICT, paths: { tapescope: ['./kernel/api/index.d.ts'] } }, files })).toBe(
+    'exit 0',
+  )
 })
 
 test('every chained method has its doc comment in the declarations', () => {
