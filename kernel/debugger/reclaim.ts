@@ -8,10 +8,12 @@ const STEPS_BETWEEN = 3
 
 let isPrepared = false
 
-// The first steps are all kept, from which V8 would conclude that every op's objects live long, and make them in the
-// old generation. Each step's tensors would then stay until a full collection.
 function prepare(): void {
+  // The first steps are all kept, from which V8 would conclude that every op's objects live long, and make them in the
+  // old generation. Each step's tensors would then stay until a full collection.
   setFlagsFromString('--no-allocation-site-pretenuring')
+  // Kept steps' tensors count towards the next full collection. This is the most room that V8 ever gives by itself.
+  setFlagsFromString('--heap-growing-percent=300')
   isPrepared = true
 }
 

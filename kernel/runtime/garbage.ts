@@ -14,9 +14,21 @@ function findCollector(): Collect {
   return exposed ?? (() => {})
 }
 
+/**
+ * V8 frees dead buffers on another thread, and counts them as held until that has been heard from. Two steps' tensors
+ * then seem alive at once, which sets off a full collection every few steps. And few objects survive between ops, so
+ * waking helpers for them takes longer than copying them does.
+ */
+function collectOnThisThread(): void {
+  setFlagsFromString('--no-concurrent-array-buffer-sweeping --no-parallel-scavenge')
+}
+
 /** Collects now: the young generation, which is quick, or the whole heap. */
 export function collectGarbage(kind: 'minor' | 'major'): void {
-  collect ??= findCollector()
+  if (collect === undefined) {
+    collect = findCollector()
+    collectOnThisThread()
+  }
   if (kind === 'minor') collect({ type: 'minor' })
   else collect()
 }

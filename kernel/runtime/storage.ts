@@ -1,7 +1,6 @@
 import { totalmem } from 'node:os'
 import { BYTES_PER_ELEMENT, type DType } from '../../shared/dtype.ts'
 import { TapescopeError } from './errors.ts'
-import { hooks } from './hooks.ts'
 import { recycleIfDue } from './recycling.ts'
 
 /** A tensor's elements. Halves are stored as their 16 bits, bools as bytes. */
@@ -109,8 +108,7 @@ export function allocate(dtype: DType, length: number): Storage {
   }
   checkAllocation(dtype, length)
   try {
-    // A recorder keeps some tensors of every step.
-    if (bytes <= MAX_SHARED_BYTES && hooks.recorder === undefined) return allocateShared(dtype, length, bytes)
+    if (bytes <= MAX_SHARED_BYTES) return allocateShared(dtype, length, bytes)
     return viewAs(dtype, newBuffer(bytes), 0, length)
   } catch {
     throw exhausted(dtype, length, 'more than the system can give now')
