@@ -33,23 +33,27 @@ void runInSlices(Index begin, Index end, Index grain, RangeFunction function, co
   function(context, begin, end);
 }
 
+// Each thread begins with its own stretch of the parts, so that from one op to the next it meets the same elements,
+// which are in its core's cache. It then takes what the others have left.
 class Job {
  public:
-  Job(Index count, Index grain, Index parts, RangeFunction function, const void* context)
-      : count_(count), grain_(grain), parts_(parts), function_(function), context_(context), failedPart_(parts) {}
+  Job(Index count, Index grain, int threads, RangeFunction function, const void* context)
+      : count_(count),
+        grain_(grain),
+        parts_(lesser(count / grain, threads * kPartsPerThread)),
+        seats_(static_cast<int>(lesser(threads, parts_))),
+        function_(function),
+        context_(context),
+        failedPart_(parts_) {
+    for (int seat = 0; seat < seats_; ++seat) stretches_[seat].next.store(firstPartOf(seat), std::memory_order_relaxed);
+  }
 
-  void work() {
+  void work(int ownSeat) {
     const CancelScope scope(cancelFlag_);
     isInsideJob = true;
-    for (Index part; (part = next_++) < parts_;) {
-      try {
-        runInSlices(count_ * part / parts_, count_ * (part + 1) / parts_, grain_, function_, context_);
-      } catch (...) {
-        const std::lock_guard<std::mutex> lock(failureMutex_);
-        if (part > failedPart_) continue;
-        failedPart_ = part;
-        failure_ = std::current_exception();
-      }
+    for (int turn = 0; turn < seats_; ++turn) {
+      const int seat = (ownSeat + turn) % seats_;
+      for (Index part, end = firstPartOf(seat + 1); (part = stretches_[seat].next++) < end;) runPart(part);
     }
     isInsideJob = false;
   }
@@ -59,11 +63,31 @@ class Job {
   }
 
  private:
+  struct Stretch {
+    std::atomic<Index> next;
+    // Keeps each counter on a cache line of its own.
+    char padding[64 - sizeof(Index)];
+  };
+
+  Index firstPartOf(int seat) const { return parts_ * seat / seats_; }
+
+  void runPart(Index part) {
+    try {
+      runInSlices(count_ * part / parts_, count_ * (part + 1) / parts_, grain_, function_, context_);
+    } catch (...) {
+      const std::lock_guard<std::mutex> lock(failureMutex_);
+      if (part > failedPart_) return;
+      failedPart_ = part;
+      failure_ = std::current_exception();
+    }
+  }
+
   const Index count_, grain_, parts_;
+  const int seats_;
   const CancelFlag* const cancelFlag_ = currentCancelFlag();
   const RangeFunction function_;
   const void* const context_;
-  std::atomic<Index> next_{0};
+  Stretch stretches_[kMaxThreads];
   std::mutex failureMutex_;
   Index failedPart_;
   std::exception_ptr failure_;
@@ -78,7 +102,7 @@ class Pool {
     if (helpers != helpers_) resize(helpers);
     job_ = &job;
     announce();
-    job.work();
+    job.work(0);
     // A helper counts itself before it looks for the job, so after this none can still be holding it.
     job_ = nullptr;
     while (visitors_ > 0) std::this_thread::yield();
@@ -107,7 +131,7 @@ class Pool {
     isStopping_ = false;
     helpers_ = helpers;
     try {
-      for (int index = 0; index < helpers; ++index) threads_.emplace_back(&Pool::serve, this, generation_.load());
+      for (int seat = 1; seat <= helpers; ++seat) threads_.emplace_back(&Pool::serve, this, seat, generation_.load());
     } catch (const std::system_error&) {
       // The system allows no more threads. Those that did start share the work.
     }
@@ -127,13 +151,13 @@ class Pool {
     }
   }
 
-  void serve(unsigned seen) {
+  void serve(int seat, unsigned seen) {
     while (true) {
       awaitNews(seen);
       seen = generation_;
       if (isStopping_) return;
       ++visitors_;
-      if (Job* job = job_) job->work();
+      if (Job* job = job_) job->work(seat);
       --visitors_;
     }
   }
@@ -166,7 +190,7 @@ void shareRange(Index count, Index grain, RangeFunction function, const void* co
   if (count <= 0) return;
   const int threads = count < 2 * grain ? 1 : availableThreads();
   if (threads > 1) {
-    Job job(count, grain, lesser(count / grain, threads * kPartsPerThread), function, context);
+    Job job(count, grain, threads, function, context);
     if (pool().tryRun(job, threads - 1)) return job.rethrow();
   }
   runInSlices(0, count, grain, function, context);

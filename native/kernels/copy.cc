@@ -4,6 +4,7 @@
 
 #include "core/axes.h"
 #include "core/elements.h"
+#include "core/short_rows.h"
 #include "core/thread_pool.h"
 #include "kernels/kernels.h"
 #include "simd/routines.h"
@@ -39,13 +40,24 @@ bool writesEachOnce(const Axes& axes) {
 template <class Bits>
 void copyRows(const Bits* source, Bits* target, Index rows, Index n, Offsets rowStrides, Offsets strides) {
   const Index from = strides[kSource], to = strides[kTarget];
+  const auto copyShortRows = [&](auto length) {
+    const Index sourceStep = rowStrides[kSource], targetStep = rowStrides[kTarget], count = rows;
+    const Bits* x = source;
+    Bits* out = target;
+    for (Index row = 0; row < count; ++row) {
+      for (Index i = 0; i < length; ++i) out[row * targetStep + i * to] = x[row * sourceStep + i * from];
+    }
+  };
+  if (withShortLength(n, copyShortRows)) return;
   for (Index row = 0; row < rows; ++row) {
     const Bits* x = source + row * rowStrides[kSource];
     Bits* out = target + row * rowStrides[kTarget];
-    if (to == 1 && from == 1 && n > 4) {
+    if (to == 1 && from == 1 && n > 1) {
       std::memcpy(out, x, static_cast<size_t>(n) * sizeof(Bits));
     } else if (to == 1 && from == 0) {
       std::fill_n(out, n, Bits{*x});
+    } else if (to == 1 && from == -1) {
+      std::reverse_copy(x - (n - 1), x + 1, out);
     } else {
       for (Index i = 0; i < n; ++i) out[i * to] = x[i * from];
     }

@@ -19,7 +19,8 @@ Index costOf(MapOp op, bool isVectorised) {
   if (!isVectorised) return givesBool(op) || op == MapOp::SelectV2 ? 2 : 16;
   const bool isTranscendental = (op >= MapOp::Exp && op <= MapOp::Erf) || op == MapOp::Sigmoid ||
                                 op == MapOp::Softplus || op == MapOp::Elu || op == MapOp::Selu || op == MapOp::Xlogy ||
-                                op == MapOp::SoftplusGrad || op == MapOp::Atan2 || op == MapOp::FloorMod;
+                                op == MapOp::SoftplusGrad || op == MapOp::Atan2 || op == MapOp::FloorMod ||
+                                op == MapOp::Pow;
   return isTranscendental ? 4 : 1;
 }
 

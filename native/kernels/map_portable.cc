@@ -52,31 +52,6 @@ T integerPower(T base, T exponent) {
   return result;
 }
 
-// The exponents that losses and norms have, and their gradients, need no logarithm.
-template <class T>
-T floatPower(T x, T y) {
-  constexpr T kInfinity = std::numeric_limits<T>::infinity();
-  // Unlike a square root, a power is positive at -0 and at -Infinity.
-  const auto root = [&] { return std::sqrt(x == -kInfinity ? kInfinity : x + 0); };
-  if (y == 1) return x;
-  if (y == 2) return x * x;
-  if (y == 3) return static_cast<T>(double{x} * x * x);
-  if (y == -1) return 1 / x;
-  if (y == T(0.5)) return root();
-  if (y == T(-0.5)) return 1 / root();
-  return std::pow(x, y);
-}
-
-// If the exponent is one of these, in halves, runs a loop that the compiler can vectorise for it.
-template <int... kHalves, class T>
-bool raiseRow(const T* x, T y, Index n, T* out) {
-  const auto raise = [&](auto halves) {
-    for (Index i = 0; i < n; ++i) out[i] = floatPower(x[i], T(0.5) * halves());
-    return true;
-  };
-  return ((2 * y == kHalves && raise(std::integral_constant<int, kHalves>())) || ...);
-}
-
 // Each of the next four functions returns void for an op that is not in its group.
 
 template <MapOp kOp, class T>
@@ -99,7 +74,7 @@ auto ofFloats([[maybe_unused]] T x, [[maybe_unused]] T y) {
   if constexpr (kOp == Op::IsInf) return uint8_t{std::fabs(x) > std::numeric_limits<T>::max()};
   if constexpr (kOp == Op::IsFinite) return uint8_t{std::fabs(x) <= std::numeric_limits<T>::max()};
   if constexpr (kOp == Op::FloorMod) return floorModulo(x, y);
-  if constexpr (kOp == Op::Pow) return floatPower(x, y);
+  if constexpr (kOp == Op::Pow) return std::pow(x, y);
   if constexpr (kOp == Op::Atan2) return std::atan2(x, y);
 }
 
@@ -177,9 +152,6 @@ void mapBlock(const MapBlock& block) {
   Out* out = static_cast<Out*>(block.out);
   for (Index row = 0; row < rows; ++row, out += n) {
     const T *x = rowOf<T>(first, row), *y = rowOf<T>(second, row), *z = rowOf<T>(third, row);
-    if constexpr (kOp == MapOp::Pow && std::is_floating_point_v<T>) {
-      if (first.columnStride == 1 && second.columnStride == 0 && raiseRow<4, 2, 6, 1, -1, -2>(x, *y, n, out)) continue;
-    }
     if (kIsHot && first.columnStride == 1 && second.columnStride == 1) {
       for (Index i = 0; i < n; ++i) out[i] = evaluate<kOp, kIsBool>(x[i], y[i], T(0));
     } else if (kIsHot && kInputs == 2 && first.columnStride == 1) {

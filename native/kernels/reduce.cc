@@ -4,6 +4,7 @@
 #include "core/elements.h"
 #include "core/indices.h"
 #include "core/scratch.h"
+#include "core/short_rows.h"
 #include "core/thread_pool.h"
 #include "kernels/kernels.h"
 #include "simd/routines.h"
@@ -27,8 +28,9 @@ template <ReduceOp kOp, class T>
 T combine(T a, T b) {
   if constexpr (kOp == ReduceOp::Sum) return plus(a, b);
   if constexpr (kOp == ReduceOp::Prod) return times(a, b);
-  if constexpr (kOp == ReduceOp::Max) return std::max(a, b);
-  if constexpr (kOp == ReduceOp::Min) return std::min(a, b);
+  // NaN wins, on either side.
+  if constexpr (kOp == ReduceOp::Max) return b != b ? b : std::max(a, b);
+  if constexpr (kOp == ReduceOp::Min) return b != b ? b : std::min(a, b);
 }
 
 template <ReduceOp kOp, class T>
@@ -49,23 +51,43 @@ void reduceIntegerColumns(Strided<const T> x, Index rows, Index columns, T* out)
   }
 }
 
+template <ReduceOp kOp, class T>
+bool reduceShortRows(const T* x, Index rows, Index n, T* out) {
+  return withShortLength(n, [=](auto length) {
+    for (Index row = 0; row < rows; ++row) {
+      // A sum starts from 0, as longer ones do, so that one of negative zeros is positive.
+      T total = kOp == ReduceOp::Sum ? plus(T(0), x[row * length]) : x[row * length];
+      for (Index i = 1; i < length; ++i) total = combine<kOp>(total, x[row * length + i]);
+      out[row] = total;
+    }
+  });
+}
+
+template <ReduceOp kOp, class T>
+void reduceFloatRows(const T* x, Index rows, Index n, T* out) {
+  if (!reduceShortRows<kOp>(x, rows, n, out)) routinesFor<T>().reduceRows[static_cast<int>(kOp)](x, rows, n, out);
+}
+
 template <class T>
 struct Reducer {
   void (*rows)(const T* x, Index rows, Index n, T* out);
   void (*columns)(Strided<const T> x, Index rows, Index columns, T* out);
 };
 
+template <ReduceOp kOp, class T>
+Reducer<T> reducerOf() {
+  if constexpr (std::is_floating_point_v<T>) {
+    return {reduceFloatRows<kOp, T>, routinesFor<T>().reduceColumns[static_cast<int>(kOp)]};
+  } else {
+    return {reduceIntegerRows<kOp, T>, reduceIntegerColumns<kOp, T>};
+  }
+}
+
 template <class T>
 Reducer<T> reducerFor(ReduceOp op) {
-  using Op = ReduceOp;
-  if constexpr (std::is_floating_point_v<T>) {
-    return {routinesFor<T>().reduceRows[static_cast<int>(op)], routinesFor<T>().reduceColumns[static_cast<int>(op)]};
-  } else {
-    if (op == Op::Sum) return {reduceIntegerRows<Op::Sum, T>, reduceIntegerColumns<Op::Sum, T>};
-    if (op == Op::Prod) return {reduceIntegerRows<Op::Prod, T>, reduceIntegerColumns<Op::Prod, T>};
-    if (op == Op::Max) return {reduceIntegerRows<Op::Max, T>, reduceIntegerColumns<Op::Max, T>};
-    return {reduceIntegerRows<Op::Min, T>, reduceIntegerColumns<Op::Min, T>};
-  }
+  if (op == ReduceOp::Sum) return reducerOf<ReduceOp::Sum, T>();
+  if (op == ReduceOp::Prod) return reducerOf<ReduceOp::Prod, T>();
+  return op == ReduceOp::Max ? reducerOf<ReduceOp::Max, T>() : reducerOf<ReduceOp::Min, T>();
 }
 
 // x[outer, n, inner] -> out[outer, inner], none of them empty.

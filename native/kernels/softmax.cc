@@ -2,6 +2,7 @@
 
 #include "core/elements.h"
 #include "core/indices.h"
+#include "core/short_rows.h"
 #include "core/thread_pool.h"
 #include "kernels/kernels.h"
 #include "simd/routines.h"
@@ -15,8 +16,8 @@ Index rowGrain(Index n) { return grainFor(4 * n + 128); }
 // Rows too short to fill a vector are laid end to end for their exponentials.
 constexpr Index kShortRow = 6, kShortRowsAtOnce = 512;
 
-template <class T>
-void softmaxShortRows(const T* x, Index rows, Index n, T* out) {
+template <class T, class Length>
+void softmaxShortRows(const T* x, Index rows, Length n, T* out) {
   for (Index start = 0; start < rows * n; start += n) {
     T largest = x[start];
     for (Index i = 1; i < n; ++i) largest = x[start + i] > largest ? x[start + i] : largest;
@@ -72,7 +73,10 @@ void softmax(const Call& call) {
         return;
       }
       for (Index row = begin; row < end; row += kShortRowsAtOnce) {
-        softmaxShortRows(x.as<T>() + row * n, lesser(kShortRowsAtOnce, end - row), n, out.as<T>() + row * n);
+        const auto run = [&](auto length) {
+          softmaxShortRows(x.as<T>() + row * n, lesser(kShortRowsAtOnce, end - row), length, out.as<T>() + row * n);
+        };
+        if (!withShortLength(n, run)) run(n);
       }
     });
   });

@@ -44,13 +44,15 @@ TAPESCOPE_INLINE Vec<T> powerOfTwo(Vec<T> n) {
   return shiftUp(n + constant<T>(Format<T>::kFractionScale + Format<T>::kBias));
 }
 
+constexpr double kInverseLn2 = 1.4426950408889634;
+constexpr double kInverseFactorials[] = {1. / 2,       1. / 6,        1. / 24,        1. / 120,
+                                         1. / 720,     1. / 5040,     1. / 40320,     1. / 362880,
+                                         1. / 3628800, 1. / 39916800, 1. / 479001600, 1. / 6227020800};
+
 // Splits e^x into 2^n (1 + p), and returns p: the Taylor series of e^r - 1, for |r| <= ln(2) / 2.
 template <class T>
 TAPESCOPE_INLINE Vec<T> splitExp(Vec<T> x, Vec<T>& n) {
-  static constexpr double kInverseFactorials[] = {1. / 2,       1. / 6,        1. / 24,        1. / 120,
-                                                  1. / 720,     1. / 5040,     1. / 40320,     1. / 362880,
-                                                  1. / 3628800, 1. / 39916800, 1. / 479001600, 1. / 6227020800};
-  n = roundEven(x * constant<T>(1.4426950408889634));
+  n = roundEven(x * constant<T>(kInverseLn2));
   const Vec<T> r = mulAdd(n, constant<T>(-Format<T>::kLn2Low), mulAdd(n, constant<T>(-Format<T>::kLn2High), x));
   return mulAdd(r * r, polynomial<Format<T>::kExpTerms>(r, kInverseFactorials), r);
 }
@@ -88,24 +90,31 @@ TAPESCOPE_INLINE Vec<T> expm1(Vec<T> x) {
   return select(constant<T>(Format<T>::kExpm1Limit) < x, exp(x), expm1OfNegative(x) | signBit(x));
 }
 
-// With x = 2^n (1 + f) and s = f / (2 + f), log(1 + f) is the Taylor series of 2 atanh(s), and 2s = f - s f.
+// Splits a positive, finite x into 2^n (1 + f), with 1 + f within a factor of sqrt(2) from 1, and returns f.
 template <class T>
-TAPESCOPE_INLINE Vec<T> log(Vec<T> x) {
-  static constexpr double kSeries[] = {2. / 3,  2. / 5,  2. / 7,  2. / 9,  2. / 11,
-                                       2. / 13, 2. / 15, 2. / 17, 2. / 19, 2. / 21};
-  constexpr T kLeastNormal = std::numeric_limits<T>::min(), kNan = std::numeric_limits<T>::quiet_NaN();
-  const Vec<T> zero = constant<T>(0), one = constant<T>(1), infinity = splat(kInfinity<T>);
-  const Mask<T> isSubnormal = x < splat(kLeastNormal);
+TAPESCOPE_INLINE Vec<T> splitLog(Vec<T> x, Vec<T>& n) {
+  const Vec<T> one = constant<T>(1);
+  const Mask<T> isSubnormal = x < splat(std::numeric_limits<T>::min());
   const Vec<T> normal = select(isSubnormal, x * constant<T>(0x1p64), x);
   const Vec<T> bias = select(isSubnormal, constant<T>(Format<T>::kBias + 64), constant<T>(Format<T>::kBias));
   const Vec<T> carrier = constant<T>(Format<T>::kFractionScale);
   const Vec<T> exponent = (shiftDown(normal) | carrier) - carrier - bias;
   // The bits of infinity are those of the exponent.
-  const Vec<T> significand = (normal ^ (normal & infinity)) | one;
-
+  const Vec<T> significand = (normal ^ (normal & splat(kInfinity<T>))) | one;
   const Mask<T> isHigh = constant<T>(1.4142135623730951) < significand;
-  const Vec<T> n = select(isHigh, exponent + one, exponent);
-  const Vec<T> f = select(isHigh, significand * constant<T>(0.5), significand) - one;
+  n = select(isHigh, exponent + one, exponent);
+  return select(isHigh, significand * constant<T>(0.5), significand) - one;
+}
+
+// With s = f / (2 + f), log(1 + f) is the Taylor series of 2 atanh(s), and 2s = f - s f.
+template <class T>
+TAPESCOPE_INLINE Vec<T> log(Vec<T> x) {
+  static constexpr double kSeries[] = {2. / 3,  2. / 5,  2. / 7,  2. / 9,  2. / 11,
+                                       2. / 13, 2. / 15, 2. / 17, 2. / 19, 2. / 21};
+  constexpr T kNan = std::numeric_limits<T>::quiet_NaN();
+  const Vec<T> zero = constant<T>(0), infinity = splat(kInfinity<T>);
+  Vec<T> n;
+  const Vec<T> f = splitLog(x, n);
   const Vec<T> s = f / (f + constant<T>(2)), square = s * s;
   const Vec<T> rest = mulAdd(square, polynomial<Format<T>::kLogTerms>(square, kSeries), -f);
   const Vec<T> low = mulAdd(s, rest, n * constant<T>(Format<T>::kLn2Low)) + f;

@@ -52,8 +52,8 @@ bool runsAvx2() {
 }
 
 bool runsAvx512() {
-  constexpr uint32_t kFoundation = 1u << 16, kDq = 1u << 17, kZmmState = 0xe0;
-  return runsAvx2() && hasAll(savedRegisters(), kZmmState) && hasAll(readCpuId(7).ebx, kFoundation | kDq);
+  constexpr uint32_t kFoundation = 1u << 16, kDq = 1u << 17, kBw = 1u << 30, kVl = 1u << 31, kZmmState = 0xe0;
+  return runsAvx2() && hasAll(savedRegisters(), kZmmState) && hasAll(readCpuId(7).ebx, kFoundation | kDq | kBw | kVl);
 }
 #endif
 

@@ -1,6 +1,7 @@
 // The elementwise ops that have a vector form, and the loop that applies them.
 #pragma once
 
+#include "simd/power.h"
 #include "simd/trigonometry.h"
 
 namespace tapescope {
@@ -9,7 +10,8 @@ namespace {
 constexpr double kSeluScale = 1.0507009873554805, kSeluScaleAlpha = 1.7580993408473768;
 
 // Returns void for an op that has no vector form. Inputs are in TensorFlow's order, and alpha follows them.
-template <MapOp kOp, class T>
+// kHalves is the exponent of a Pow, in halves, if that is known to be a common one.
+template <MapOp kOp, int kHalves = 0, class T>
 TAPESCOPE_INLINE auto evaluate([[maybe_unused]] Vec<T> x, [[maybe_unused]] Vec<T> y, [[maybe_unused]] Vec<T> z) {
   using Op = MapOp;
   [[maybe_unused]] const Vec<T> zero = constant<T>(0), one = constant<T>(1), six = constant<T>(6);
@@ -35,6 +37,8 @@ TAPESCOPE_INLINE auto evaluate([[maybe_unused]] Vec<T> x, [[maybe_unused]] Vec<T
     if constexpr (kOp == Op::Cosh) return cosh(x);
     if constexpr (kOp == Op::Atanh) return atanh(x);
     if constexpr (kOp == Op::FloorMod) return floorMod(x, y);
+    if constexpr (kOp == Op::Pow && kHalves == 0) return pow(x, y);
+    if constexpr (kOp == Op::Pow && kHalves != 0) return commonPower<kHalves>(x);
   }
   if constexpr (kOp == Op::Tanh) return tanh(x);
   if constexpr (kOp == Op::Erf && std::is_same_v<T, float>) return erf(x);
@@ -103,7 +107,7 @@ TAPESCOPE_INLINE RowReader<T> readRow(const MapBlock::Input& input, Index row, T
   return {spread, 0};
 }
 
-template <MapOp kOp, class T>
+template <MapOp kOp, class T, int kHalves = 0>
 void mapBlock(const MapBlock& shared) {
   constexpr int kInputs = inputCountOf(kOp) + takesAlpha(kOp);
   // A copy, because the compiler must assume that a vector store can change anything it has the address of.
@@ -116,20 +120,37 @@ void mapBlock(const MapBlock& shared) {
     const RowReader<T> z = kInputs > 2 ? readRow(block.inputs[2], row, spread[2]) : x;
     Index column = 0;
     for (; column + kLanes<T> <= block.columns; column += kLanes<T>) {
-      store(out + column, evaluate<kOp>(load(x.at(column)), load(y.at(column)), load(z.at(column))));
+      store(out + column, evaluate<kOp, kHalves>(load(x.at(column)), load(y.at(column)), load(z.at(column))));
     }
     if (const Index n = block.columns - column; kLanes<T> != 1 && n > 0) {
       const Vec<T> tail =
-          evaluate<kOp>(loadFirst(x.at(column), n), loadFirst(y.at(column), n), loadFirst(z.at(column), n));
+          evaluate<kOp, kHalves>(loadFirst(x.at(column), n), loadFirst(y.at(column), n), loadFirst(z.at(column), n));
       storeFirst(out + column, n, tail);
     }
   }
+}
+
+template <class T, int... kHalves>
+MapRoutine routineForExponent(T y, std::integer_sequence<int, kHalves...>) {
+  MapRoutine routine = mapBlock<MapOp::Pow, T>;
+  ((routine = 2 * y == kHalves ? &mapBlock<MapOp::Pow, T, kHalves> : routine), ...);
+  return routine;
+}
+
+template <class T>
+void raiseBlock(const MapBlock& block) {
+  const MapBlock::Input exponent = block.inputs[1];
+  const bool isOneNumber =
+      (exponent.rowStride == 0 || block.rows == 1) && (exponent.columnStride == 0 || block.columns == 1);
+  routineForExponent(isOneNumber ? *static_cast<const T*>(exponent.data) : T(0), CommonHalves())(block);
 }
 
 template <MapOp kOp, class T>
 constexpr MapRoutine mapRoutine() {
   if constexpr (std::is_void_v<decltype(evaluate<kOp>(Vec<T>{}, Vec<T>{}, Vec<T>{}))>) {
     return nullptr;
+  } else if constexpr (kOp == MapOp::Pow) {
+    return raiseBlock<T>;
   } else {
     return mapBlock<kOp, T>;
   }

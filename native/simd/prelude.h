@@ -18,7 +18,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "core/half.h"
+#include "core/conversion.h"
 #include "simd/routines.h"
 
 #ifdef _MSC_VER

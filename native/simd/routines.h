@@ -108,6 +108,8 @@ struct InstructionSet {
   Routines<float> float32;
   Routines<double> float64;
   void (*philox)(uint64_t key, uint64_t stream, Index count, RandomBatch& batch);
+  // Indexed by the source's dtype and the target's.
+  void (*convert[kDTypeCount][kDTypeCount])(const void* source, void* target, Index count);
 };
 
 extern const InstructionSet kScalar, kAvx2, kAvx512, kNeon;

@@ -1,6 +1,7 @@
 // Gathers one instruction set's routines. The table is a constant, so loading the addon runs none of their code.
 #pragma once
 
+#include "simd/convert.h"
 #include "simd/map.h"
 #include "simd/multiply.h"
 #include "simd/pack.h"
@@ -52,8 +53,17 @@ constexpr Routines<T> makeRoutines() {
   return routines;
 }
 
+template <int... kPairs>
+constexpr void addConversions(InstructionSet& set, std::integer_sequence<int, kPairs...>) {
+  ((set.convert[kPairs / kDTypeCount][kPairs % kDTypeCount] =
+        convertRun<ElementOf<kPairs / kDTypeCount>, ElementOf<kPairs % kDTypeCount>>),
+   ...);
+}
+
 constexpr InstructionSet makeInstructionSet(const char* name) {
-  return {name, makeRoutines<float>(), makeRoutines<double>(), philox};
+  InstructionSet set{name, makeRoutines<float>(), makeRoutines<double>(), philox, {}};
+  addConversions(set, std::make_integer_sequence<int, kDTypeCount * kDTypeCount>());
+  return set;
 }
 
 }  // namespace

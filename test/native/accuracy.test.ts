@@ -84,6 +84,29 @@ describe.each(INSTRUCTION_SETS)('%s', (instructionSet) => {
       expect(alone).toEqual(together)
     })
 
+    const raise = (bases: number[], exponents: number[]) =>
+      on(Kernel.Map, [vector(dtype, bases), vector(dtype, exponents)], blank(dtype, [bases.length]), [MapOp.Pow])
+
+    test('Pow is within a unit in the last place, even where the result is near the ends of the range', () => {
+      const d = new Draw(dtype)
+      const bases = tabulate(20_000, (i) => round(2 ** ((i % 2 ? 1 : 250) * (d.unit() - 0.5))))
+      const exponents = bases.map((base) => round((2 * (d.unit() - 0.5) * (FORMATS[dtype].greatest - 3)) / Math.log2(base)))
+      const errors = raise(bases, exponents).map((actual, i) => {
+        const exact = bases[i] ** exponents[i]
+        return Math.abs(actual - exact) / 2 ** (Math.floor(Math.log2(exact)) - digits + 1)
+      })
+      expect(Math.max(...errors)).toBeLessThanOrEqual(1 + Number(dtype === 'float64'))
+    })
+
+    test('Pow is exact where the format holds the result', () => {
+      const cases = tabulate(200 * 53, (i) => [BigInt((i % 200) - 100), BigInt(Math.floor(i / 200))])
+        .filter(([base, exponent]) => Math.abs(Number(base ** exponent)) < 2 ** digits)
+        .map(([base, exponent]) => [base, exponent, base ** exponent].map(Number))
+      cases.push([16, 0.25, 2], [9, 1.5, 27], [4, -2.5, 1 / 32], [2, least, 2 ** least], [2, 127, 2 ** 127])
+      const [bases, exponents, powers] = [0, 1, 2].map((column) => cases.map((it) => it[column]))
+      expect(raise(bases, exponents)).toEqual(powers)
+    })
+
     const edges = [0, 2 ** least, 2 ** -120, 0.1, 0.5, 1, 2, 3, 7.3, 2 ** 22, 1e9, 3e38, Infinity, NaN]
     const signed = [...valuesOf(vector(dtype, [...edges, ...edges.map((edge) => -edge)]))]
 
