@@ -67,11 +67,13 @@ Index checkSlices(const Operand& tensor, const Operand& indices, const Operand& 
 
 template <class Bits>
 void gatherRows(const Bits* source, const Index* rows, Index count, Index inner, Bits* out) {
+  if (inner == 1) {
+    for (Index i = 0; i < count; ++i) out[i] = rows[i] == kSkipped ? Bits{0} : source[rows[i]];
+    return;
+  }
   for (Index i = 0; i < count; ++i, out += inner) {
     if (rows[i] == kSkipped) {
       std::fill_n(out, inner, Bits{0});
-    } else if (inner == 1) {
-      *out = source[rows[i]];
     } else {
       std::memcpy(out, source + rows[i] * inner, static_cast<size_t>(inner) * sizeof(Bits));
     }

@@ -10,14 +10,15 @@
 namespace tapescope {
 namespace {
 
-// Channels are taken this many at a time, so that the running results fit in arrays on the stack.
-constexpr Index kStrip = 64;
+// Channels are taken this many at a time, so that the running results fit in arrays on the stack. An average's
+// fit in registers.
+constexpr Index kStrip = 64, kAverageStrip = 16;
 
-// The part of one window that lies inside the image, for a strip of channels. Offsets count from the image's start.
+// The part of one window that lies inside the image, from the first of a strip of channels. Offsets count from the
+// image's start.
 struct Window {
   Index corner, height, width;
   Index lineStride, pixelStride;
-  Index channels;
 
   bool isEmpty() const { return height <= 0 || width <= 0; }
 
@@ -31,10 +32,9 @@ struct Window {
 };
 
 // Where each channel of a window that is not empty has its maximum, as an offset from the corner.
-template <class T>
-void findWinners(const Window& window, const T* image, uint32_t* winners) {
+template <class T, class Count>
+void findWinners(const Window& window, Count channels, const T* image, uint32_t* winners) {
   const T* corner = image + window.corner;
-  const Index channels = window.channels;
   T best[kStrip];
   for (Index c = 0; c < channels; ++c) {
     best[c] = corner[c];
@@ -52,26 +52,25 @@ void findWinners(const Window& window, const T* image, uint32_t* winners) {
 }
 
 // `like` has the image's shape, and is the second input or the output. `result` points at the window's own channels.
-template <PoolOp kOp, class T>
-void poolWindow(const Window& window, const T* image, T* like, T* result) {
-  const Index channels = window.channels, corner = window.corner;
+template <PoolOp kOp, class T, class Count>
+void poolWindow(const Window& window, Count channels, const T* image, T* like, T* result) {
+  const Index corner = window.corner;
   if constexpr (kOp == PoolOp::Max) {
     using Limits = std::numeric_limits<T>;
-    std::fill_n(result, channels, Limits::has_infinity ? static_cast<T>(-Limits::infinity()) : Limits::lowest());
+    std::fill_n(result, Index{channels}, Limits::has_infinity ? static_cast<T>(-Limits::infinity()) : Limits::lowest());
     window.forEachPixel([&](Index offset) {
       const T* pixel = image + corner + offset;
       for (Index c = 0; c < channels; ++c) result[c] = outranks(pixel[c], result[c]) ? pixel[c] : result[c];
     });
   } else if constexpr (kOp == PoolOp::Avg) {
-    double sums[kStrip];
-    std::fill_n(sums, channels, 0.0);
+    double sums[kAverageStrip] = {};
     window.forEachPixel([&](Index offset) {
       for (Index c = 0; c < channels; ++c) sums[c] += image[corner + offset + c];
     });
     const T count = window.isEmpty() ? 0 : static_cast<T>(window.height * window.width);
     for (Index c = 0; c < channels; ++c) result[c] = static_cast<T>(sums[c]) / count;
   } else if (window.isEmpty()) {
-    if (kOp == PoolOp::MaxGradGrad) std::fill_n(result, channels, T(0));
+    if (kOp == PoolOp::MaxGradGrad) std::fill_n(result, Index{channels}, T(0));
   } else if constexpr (kOp == PoolOp::AvgGrad) {
     T shares[kStrip];
     for (Index c = 0; c < channels; ++c) shares[c] = result[c] / static_cast<T>(window.height * window.width);
@@ -80,7 +79,7 @@ void poolWindow(const Window& window, const T* image, T* like, T* result) {
     });
   } else {
     uint32_t winners[kStrip];
-    findWinners(window, image, winners);
+    findWinners(window, channels, image, winners);
     for (Index c = 0; c < channels; ++c) {
       T& chosen = like[corner + winners[c] + c];
       if constexpr (kOp == PoolOp::MaxGrad) {
@@ -108,16 +107,23 @@ void poolLine(const Pooling& pooling, Index line, CancelPacer& pacer) {
   const Span down = y.tapsInside(stepY);
   for (Index stepX = 0; stepX < x.steps; ++stepX, result += channels) {
     const Span across = x.tapsInside(stepX);
-    Window window{0, down.end - down.begin, across.end - across.begin, x.extent * channels, channels, 0};
+    Window window{0, down.end - down.begin, across.end - across.begin, x.extent * channels, channels};
     if (window.isEmpty()) {
       window.height = 0;
     } else {
       window.corner = (y.position(stepY, down.begin) * x.extent + x.position(stepX, across.begin)) * channels;
     }
     pacer.advance(window.isEmpty() ? 1 : window.height * window.width * channels);
-    for (Index first = 0; first < channels; first += kStrip, window.corner += kStrip) {
-      window.channels = lesser(kStrip, channels - first);
-      poolWindow<kOp>(window, image, like, result + first);
+    constexpr Index kStep = kOp == PoolOp::Avg ? kAverageStrip : kStrip;
+    for (Index first = 0; first < channels; first += kStep, window.corner += kStep) {
+      const auto run = [&](auto count) { poolWindow<kOp>(window, count, image, like, result + first); };
+      const Index count = lesser(kStep, channels - first);
+      // A constant count unrolls the loops. Unrolled comparisons are not vectorised, so they get only that of 1.
+      if (kOp == PoolOp::Avg && count == kAverageStrip) {
+        run(std::integral_constant<Index, kAverageStrip>());
+      } else {
+        count == 1 ? run(std::integral_constant<Index, 1>()) : run(count);
+      }
     }
   }
 }

@@ -173,11 +173,17 @@ Index positionOfExtreme(const T* x, Index n, Index stride) {
   T best = x[0];
   while (best != best && position + 1 < n) best = x[++position * stride];
   if (best != best) return 0;
-  for (Index i = position + 1; i < n; ++i) {
+  const auto isBetter = [&](T value) { return kIsMax ? value > best : value < best; };
+  Index i = position + 1;
+  for (; i < lesser(n, 32); ++i) {
     const T value = x[i * stride];
-    if (!(kIsMax ? value > best : value < best)) continue;
-    best = value;
-    position = i;
+    position = isBetter(value) ? i : position;
+    best = isBetter(value) ? value : best;
+  }
+  // Further on, a better one is rare. Skipping to it keeps each comparison from waiting for the last.
+  for (; i < n; ++i) {
+    while (i + 1 < n && !isBetter(x[i * stride])) ++i;
+    if (isBetter(x[i * stride])) best = x[(position = i) * stride];
   }
   return position;
 }

@@ -24,6 +24,12 @@ struct Candidate {
 // cut back to the best k, and the worst of those then turns most later elements away with one comparison.
 template <class T, class Less>
 void keepBest(const T* x, Index n, Index k, Index capacity, Candidate<T>* kept, Less less) {
+  if (k == 1) {
+    Candidate<T> best{x[0], 0};
+    for (Index i = 1; i < n; ++i) best = outranks(x[i], best.value) ? Candidate<T>{x[i], i} : best;
+    *kept = best;
+    return;
+  }
   Index count = 0;
   for (; count < capacity; ++count) kept[count] = {x[count], count};
   for (Index next = count; count > k;) {

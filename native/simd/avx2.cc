@@ -5,10 +5,10 @@
 #include <immintrin.h>
 
 #ifdef __clang__
-#pragma clang attribute push(__attribute__((target("avx2,fma"))), apply_to = function)
+#pragma clang attribute push(__attribute__((target("avx2,fma,f16c"))), apply_to = function)
 #elif defined(__GNUC__)
 #pragma GCC push_options
-#pragma GCC target("avx2,fma")
+#pragma GCC target("avx2,fma,f16c")
 #endif
 
 namespace tapescope {
@@ -65,6 +65,10 @@ void storeFirst(float* p, Index n, F32 a) {
     rest = _mm_movehl_ps(rest, rest);
   }
   if (n & 1) _mm_store_ss(p + (n & 6), rest);
+}
+F32 loadHalves(const Float16* p) { return {_mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(p)))}; }
+void storeHalves(Float16* p, F32 a) {
+  _mm_storeu_si128(reinterpret_cast<__m128i*>(p), _mm256_cvtps_ph(a.raw, _MM_FROUND_TO_NEAREST_INT));
 }
 F32 operator+(F32 a, F32 b) { return {_mm256_add_ps(a.raw, b.raw)}; }
 F32 operator-(F32 a, F32 b) { return {_mm256_sub_ps(a.raw, b.raw)}; }

@@ -55,6 +55,10 @@ F32 load(const float* p) { return {_mm512_loadu_ps(p)}; }
 void store(float* p, F32 a) { _mm512_storeu_ps(p, a.raw); }
 F32 loadFirst(const float* p, Index n) { return {_mm512_maskz_loadu_ps(firstLanes<__mmask16>(n), p)}; }
 void storeFirst(float* p, Index n, F32 a) { _mm512_mask_storeu_ps(p, firstLanes<__mmask16>(n), a.raw); }
+F32 loadHalves(const Float16* p) { return {_mm512_cvtph_ps(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(p)))}; }
+void storeHalves(Float16* p, F32 a) {
+  _mm256_storeu_si256(reinterpret_cast<__m256i*>(p), _mm512_cvtps_ph(a.raw, _MM_FROUND_TO_NEAREST_INT));
+}
 F32 operator+(F32 a, F32 b) { return {_mm512_add_ps(a.raw, b.raw)}; }
 F32 operator-(F32 a, F32 b) { return {_mm512_sub_ps(a.raw, b.raw)}; }
 F32 operator*(F32 a, F32 b) { return {_mm512_mul_ps(a.raw, b.raw)}; }

@@ -46,8 +46,9 @@ uint32_t savedRegisters() {
 bool hasAll(uint32_t word, uint32_t bits) { return (word & bits) == bits; }
 
 bool runsAvx2() {
-  constexpr uint32_t kFma = 1u << 12, kOsXsave = 1u << 27, kAvx = 1u << 28, kAvx2Bit = 1u << 5, kYmmState = 0x06;
-  return readCpuId(0).eax >= 7 && hasAll(readCpuId(1).ecx, kFma | kOsXsave | kAvx) &&
+  constexpr uint32_t kFma = 1u << 12, kOsXsave = 1u << 27, kAvx = 1u << 28, kF16c = 1u << 29, kAvx2Bit = 1u << 5,
+                     kYmmState = 0x06;
+  return readCpuId(0).eax >= 7 && hasAll(readCpuId(1).ecx, kFma | kOsXsave | kAvx | kF16c) &&
          hasAll(savedRegisters(), kYmmState) && hasAll(readCpuId(7).ebx, kAvx2Bit);
 }
 

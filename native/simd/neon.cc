@@ -40,6 +40,8 @@ using F64 = Vec<double>;
 F32 splat(float x) { return {vdupq_n_f32(x)}; }
 F32 load(const float* p) { return {vld1q_f32(p)}; }
 void store(float* p, F32 a) { vst1q_f32(p, a.raw); }
+F32 loadHalves(const Float16* p) { return {vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(&p->bits)))}; }
+void storeHalves(Float16* p, F32 a) { vst1_u16(&p->bits, vreinterpret_u16_f16(vcvt_f16_f32(a.raw))); }
 F32 operator+(F32 a, F32 b) { return {vaddq_f32(a.raw, b.raw)}; }
 F32 operator-(F32 a, F32 b) { return {vsubq_f32(a.raw, b.raw)}; }
 F32 operator*(F32 a, F32 b) { return {vmulq_f32(a.raw, b.raw)}; }

@@ -4,7 +4,7 @@
 // An instruction set's file includes this, then defines in an unnamed namespace, for T = float and double:
 //   Vec<T>, with kLanes, and Mask<T>; kTileVectors;
 //   splat, load, store; loadFirst and storeFirst, which touch only 0 < n <= kLanes elements (the rest load as zeros);
-//   loadWidened, which reads floats into a Vec<double>;
+//   loadWidened, which reads floats into a Vec<double>; loadHalves and storeHalves, between Float16 and a Vec<float>;
 //   + - * /, mulAdd, sqrt, floor, ceil, roundEven; min and max, which give the second operand if either is NaN;
 //   < and ==, and select;
 //   on the bits: & | ^, and shiftUp and shiftDown by the width of the fraction;

@@ -28,6 +28,8 @@ template <class T> void store(T* p, Vec<T> a) { *p = a.raw; }
 template <class T> Vec<T> loadFirst(const T* p, Index) { return {*p}; }
 template <class T> void storeFirst(T* p, Index, Vec<T> a) { *p = a.raw; }
 Vec<double> loadWidened(const float* p) { return {*p}; }
+Vec<float> loadHalves(const Float16* p) { return {p->widened()}; }
+void storeHalves(Float16* p, Vec<float> a) { *p = Float16::from(a.raw); }
 template <class T> Vec<T> operator+(Vec<T> a, Vec<T> b) { return {a.raw + b.raw}; }
 template <class T> Vec<T> operator-(Vec<T> a, Vec<T> b) { return {a.raw - b.raw}; }
 template <class T> Vec<T> operator*(Vec<T> a, Vec<T> b) { return {a.raw * b.raw}; }
