@@ -1,5 +1,7 @@
 // The entry point of a kernel process, which the server starts in the notebook's folder.
+import { deflateRawSync } from 'node:zlib'
 import type { KernelCommand } from '../../shared/protocol/kernel.ts'
+import { packColumns } from '../../shared/protocol/packed-columns.ts'
 import { captureStreams } from './capture-streams.ts'
 import { allowForceStop } from './link/force-stop.ts'
 import { Outbox } from './link/outbox.ts'
@@ -65,7 +67,8 @@ function handle(command: KernelCommand): void {
     }
     case 'tape-request':
       try {
-        outbox.post({ type: 'tape-response', id: command.id, response: session.recorder.answer(command.request) })
+        const response = packColumns(session.recorder.answer(command.request), (it) => deflateRawSync(it, { level: 1 }))
+        outbox.post({ type: 'tape-response', id: command.id, response })
       } catch (error) {
         outbox.post({ type: 'tape-failure', id: command.id, reason: String(error) })
       }

@@ -90,7 +90,9 @@ describe.each(INSTRUCTION_SETS)('%s', (instructionSet) => {
     test('Pow is within a unit in the last place, even where the result is near the ends of the range', () => {
       const d = new Draw(dtype)
       const bases = tabulate(20_000, (i) => round(2 ** ((i % 2 ? 1 : 250) * (d.unit() - 0.5))))
-      const exponents = bases.map((base) => round((2 * (d.unit() - 0.5) * (FORMATS[dtype].greatest - 3)) / Math.log2(base)))
+      const exponents = bases.map((base) =>
+        round((2 * (d.unit() - 0.5) * (FORMATS[dtype].greatest - 3)) / Math.log2(base)),
+      )
       const errors = raise(bases, exponents).map((actual, i) => {
         const exact = bases[i] ** exponents[i]
         return Math.abs(actual - exact) / 2 ** (Math.floor(Math.log2(exact)) - digits + 1)

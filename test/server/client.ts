@@ -8,6 +8,7 @@ import { applyEdit, type UserEdit } from '../../shared/notebook/edits.ts'
 import { plainTextOf } from '../../shared/notebook/outputs.ts'
 import type { ClientMessage, ServerMessage, Snapshot } from '../../shared/protocol/client.ts'
 import { decodeMessage, encodeMessage } from '../../shared/protocol/codec.ts'
+import { unpackColumns } from '../../shared/protocol/packed-columns.ts'
 import type { TapeRequest } from '../../shared/recording/messages.ts'
 import { PATIENTLY } from './served.ts'
 
@@ -84,7 +85,7 @@ export class Client {
     const answer = () => this.messages.find((message) => message.type === 'tape-response' && message.id === id)
     this.send({ type: 'tape-request', id, request })
     await this.until(answer)
-    return (answer() as Extract<ServerMessage, { type: 'tape-response' }>).response
+    return unpackColumns((answer() as Extract<ServerMessage, { type: 'tape-response' }>).response)
   }
 
   private receive(message: ServerMessage) {

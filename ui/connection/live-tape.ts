@@ -1,3 +1,4 @@
+import { unpackColumns } from '../../shared/protocol/packed-columns.ts'
 import { TapeLog } from '../../shared/recording/log.ts'
 import type { TapeEvent, TapeResponse } from '../../shared/recording/messages.ts'
 import type { TapeSource } from '../tape/index.ts'
@@ -24,7 +25,7 @@ function reply(id: number, response: TapeResponse): void {
 onMessage((message) => {
   if (message.type === 'snapshot') message.tape.forEach(publish)
   if (message.type === 'tape') publish(message.event)
-  if (message.type === 'tape-response') reply(message.id, message.response)
+  if (message.type === 'tape-response') reply(message.id, unpackColumns(message.response))
   if (message.type === 'tape-failure') reply(message.id, { type: 'unavailable', message: message.reason })
 })
 
