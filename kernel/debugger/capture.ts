@@ -365,7 +365,9 @@ export class Capture implements Recorder {
     if (this.depth === 0 && (this.segment.isTruncated || this.isUntapedTooLong())) {
       if (this.boundary === undefined)
         this.partScale = Math.max(MIN_PART_SCALE, Math.min(LATER_PART_SCALE, this.partScale * PART_DECAY))
+      const bytes = this.segment.elementBytes
       this.cut(this.boundary)
+      this.reclaimer.stepEnded(bytes)
     }
     const { segment } = this
     if (!segment.isTruncated && segment.estimatedBytes > budget * 0.75) {

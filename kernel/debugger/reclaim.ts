@@ -25,7 +25,7 @@ export class Reclaimer {
   private bytes: number = 0
   private steps: number = 0
 
-  /** A step has ended that made tensors of this size. */
+  /** A step, or a part of a long stretch with no tape, has ended that made tensors of this size. */
   stepEnded(bytes: number): void {
     if (!isPrepared) prepare()
     this.bytes += bytes
