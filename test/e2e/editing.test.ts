@@ -51,8 +51,14 @@ test('completions, signatures, documentation and type warnings reach across cell
   expect(await output(2).innerText()).toBe('42')
 
   await cell(1).getByRole('textbox').click()
-  await press(page, 'ControlOrMeta+End ArrowLeft ArrowLeft ArrowLeft ArrowLeft Shift+Tab')
-  await textOf(cell(1).locator('.cm-tooltip')).toContain('factor: number')
+  await press(page, 'ControlOrMeta+End ArrowLeft ArrowLeft ArrowLeft ArrowLeft')
+  await cell(1)
+    .locator('.cm-line', { hasText: 'function enlarge' })
+    .hover({ position: { x: 100, y: 10 } })
+  await textOf(cell(1).locator('.cm-tooltip')).toContain('Makes it larger.')
+  // The answer to a key takes the place of the one under the pointer.
+  await press(page, 'Shift+Tab')
+  await textOf(cell(1).locator('.cm-tooltip')).toBe('(parameter) factor: number')
 })
 
 test("Jupyter's keys add, move, split, merge, cut and paste cells, and each can be undone", async () => {

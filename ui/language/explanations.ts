@@ -22,6 +22,11 @@ const note = StateField.define<Note | null>({
   provide: (field) => showTooltip.from(field),
 })
 
+/** What the user asked for by key has the place to itself, wherever the pointer rests. */
+function isAskedFor(shown: Note | null): boolean {
+  return shown?.isSignature === false
+}
+
 /** Only the answer to an editor's latest question is shown. */
 const questions = new WeakMap<EditorView, number>()
 
@@ -102,14 +107,15 @@ export function explanations(cell: string): Extension {
     note,
     EditorView.updateListener.of((update) => followTyping(cell, update)),
     hoverTooltip(
-      async ({ state }, offset) => {
+      async (view, offset) => {
+        const { state } = view
         if (state.wordAt(offset) === null) return null
         const hover = await ask({ type: 'hover', cell, position: positionAt(state.doc, offset) })
-        if (hover === undefined) return null
+        if (hover === undefined || isAskedFor(view.state.field(note))) return null
         const [pos, end] = [hover.range?.start, hover.range?.end].map((it) => (it ? offsetAt(state.doc, it) : offset))
         return { pos, end, above: true, create: () => ({ dom: drawDescription(hover) }) }
       },
-      { hideOnChange: true },
+      { hideOnChange: true, hideOn: ({ effects }) => effects.some((it) => it.is(setNote) && isAskedFor(it.value)) },
     ),
     Prec.highest(
       keymap.of([
