@@ -24,7 +24,7 @@ export interface Workbench {
   readonly output: (number: number) => Locator
   /** Replaces a cell's text. */
   readonly write: (number: number, source: string) => Promise<void>
-  /** Presses "Run all", and waits until the run has ended. */
+  /** Presses "Run all", and waits until the run has ended and the tape has caught up with it. */
   readonly runAll: () => Promise<void>
 }
 
@@ -68,14 +68,19 @@ export async function openPage(server: Served, options: BrowserContextOptions = 
       // Watching starts before the click, because a short run is over before anyone could poll for it.
       const run = await page.evaluateHandle(() => {
         const state = { started: false }
-        new MutationObserver(() => (state.started = true)).observe(document.body, {
+        new MutationObserver(
+          (changes) => (state.started ||= changes.some(({ target }) => target.nodeName === 'ARTICLE')),
+        ).observe(document.body, {
           subtree: true,
           attributeFilter: ['aria-busy'],
         })
         return state
       })
       await button.click()
-      await page.waitForFunction((state) => state.started && !document.querySelector('article[aria-busy=true]'), run)
+      await page.waitForFunction(
+        (state) => state.started && !document.querySelector(':is(article, .tape-view)[aria-busy=true]'),
+        run,
+      )
     },
   }
 }

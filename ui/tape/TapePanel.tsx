@@ -1,4 +1,4 @@
-import { Fragment, type KeyboardEvent, type ReactElement, use, useEffect, useId } from 'react'
+import { Fragment, type KeyboardEvent, type ReactElement, use, useEffect, useId, useRef } from 'react'
 import { ComponentPicker } from './devices/Components.tsx'
 import { DevicesView } from './devices/DevicesView.tsx'
 import { FindingsCount, FindingsView } from './findings/Findings.tsx'
@@ -79,8 +79,10 @@ export function TapePanel({ source, note }: { source: TapeSource; note?: string 
       : { Graph: GraphView, Ops: OpsTable, Tensor: TensorView, Devices: DevicesView }[tab]
   const Beginning = live?.Beginning ?? Fragment
   const panelId = useId()
+  const view = useRef<HTMLDivElement>(null)
   useEffect(() => {
-    const connection = new Connection(source)
+    // As state, this would draw the whole panel twice more for each recording.
+    const connection = new Connection(source, (isBusy) => view.current?.setAttribute('aria-busy', String(isBusy)))
     current.connection = connection
     return () => {
       connection.close()
@@ -104,7 +106,7 @@ export function TapePanel({ source, note }: { source: TapeSource; note?: string 
       )}
       <Notices />
       {View && shown && <ComponentPicker shown={shown} />}
-      <div className="tape-view" id={panelId} role="tabpanel" aria-label={tab}>
+      <div ref={view} className="tape-view" id={panelId} role="tabpanel" aria-label={tab}>
         {View === undefined ? (
           whole
         ) : shown ? (

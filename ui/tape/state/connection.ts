@@ -43,6 +43,7 @@ function carriedSelection(from: History | undefined, selected: number, to: Histo
 /** Decides which recording the panel shows, and loads it into the store. */
 export class Connection {
   private readonly source: TapeSource
+  private readonly onBusy: (isBusy: boolean) => void
   private readonly log: TapeLog = new TapeLog()
   private readonly unsubscribe: () => void
   /** Each load takes a ticket, and only the holder of the latest may show its result. */
@@ -50,9 +51,12 @@ export class Connection {
   private isSyncing: boolean = false
   private isStale: boolean = false
   private newestRun: number = 0
+  private endRest: (() => void) | undefined
 
-  constructor(source: TapeSource) {
+  /** `onBusy` hears when the panel falls behind the events, and when it has caught up. */
+  constructor(source: TapeSource, onBusy: (isBusy: boolean) => void) {
     this.source = source
+    this.onBusy = onBusy
     this.unsubscribe = source.subscribe((event) => this.receive(event))
   }
 
@@ -143,8 +147,10 @@ export class Connection {
   /** Catches up with the events, one load at a time. */
   private async sync(): Promise<void> {
     this.isStale = true
+    if (!this.latestRun()?.isRunning) this.endRest?.()
     if (this.isSyncing) return
     this.isSyncing = true
+    this.onBusy(true)
     // A late client gets the whole log in one tick, and only its end matters.
     await Promise.resolve()
     while (this.isStale) {
@@ -157,11 +163,19 @@ export class Connection {
       } else if (this.isWorthLoading(wanted, shown?.info)) {
         const started = performance.now()
         await this.load(wanted.id, this.ticket, NONE, () => useTape.getState().hold === hold)
-        const rest = Math.min(MAX_REST_MS, REST_FACTOR * (performance.now() - started))
-        if (this.latestRun()?.isRunning) await new Promise((resolve) => setTimeout(resolve, rest))
+        if (this.latestRun()?.isRunning) await this.rest(REST_FACTOR * (performance.now() - started))
       }
     }
     this.isSyncing = false
+    this.onBusy(false)
+  }
+
+  /** It ends early when the run does. */
+  private rest(milliseconds: number): Promise<void> {
+    return new Promise((resolve) => {
+      this.endRest = resolve
+      setTimeout(resolve, Math.min(MAX_REST_MS, milliseconds))
+    })
   }
 
   private async load(id: number, ticket: number, value: number = NONE, isWanted = (): boolean => true): Promise<void> {
